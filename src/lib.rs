@@ -1,0 +1,1 @@
+//! SQL over what the compiler froze into CUDA binaries.

@@ -1,0 +1,3 @@
+//! The `cuxray` command.
+
+fn main() {}
