@@ -1,0 +1,143 @@
+//! Which images a GPU can run, and which driver can read them.
+
+use super::{Form, Limits, Target, Variant};
+
+/// How a GPU can use an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// It runs as it is.
+    Native,
+    /// The driver compiles it first.
+    Jit,
+    /// The instruction set fits, but NVIDIA does not promise that the driver accepts it.
+    NotGuaranteed,
+    /// It cannot be used.
+    Missing,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Native => "native",
+            Self::Jit => "jit",
+            Self::NotGuaranteed => "not_guaranteed",
+            Self::Missing => "missing",
+        }
+    }
+}
+
+/// How a GPU of compute capability `device` can use an image built for `image`.
+pub fn rule(image: Target, device: u32) -> Rule {
+    let (built, gpu) = (current_number(image.sm), current_number(device));
+    let fits = match (image.form, image.variant) {
+        (Form::Lto, _) => false,
+        (_, Variant::Specific) => built == gpu,
+        (Form::Ptx, Variant::Plain) => image.sm <= gpu,
+        _ => built / 10 == gpu / 10 && built <= gpu,
+    };
+    let tegra = |sm| Limits::of(sm).is_some_and(|limits| limits.tegra);
+    match image.form {
+        _ if !fits => Rule::Missing,
+        Form::Ptx => Rule::Jit,
+        _ if image.sm != device && (tegra(image.sm) || tegra(device)) => Rule::NotGuaranteed,
+        _ => Rule::Native,
+    }
+}
+
+/// CUDA 13 renamed 10.1 to 11.0. Under either name it is no member of the 10.x family.
+fn current_number(sm: u32) -> u32 {
+    if sm == 101 { 110 } else { sm }
+}
+
+/// The first driver branch that reads zstd-compressed fatbin entries.
+pub const ZSTD_DRIVER: u32 = 550;
+
+/// Each PTX version, and the driver branch that came with the toolkit that introduced it.
+#[rustfmt::skip]
+const PTX_DRIVERS: [((u32, u32), u32); 23] = [
+    ((7, 0), 450), ((7, 1), 455), ((7, 2), 460), ((7, 3), 465), ((7, 4), 470), ((7, 5), 495), ((7, 6), 510), ((7, 7), 515), ((7, 8), 520),
+    ((8, 0), 525), ((8, 1), 530), ((8, 2), 535), ((8, 3), 545), ((8, 4), 550), ((8, 5), 555), ((8, 6), 565), ((8, 7), 570), ((8, 8), 575),
+    ((9, 0), 580), ((9, 1), 590), ((9, 2), 595), ((9, 3), 610), ((9, 4), 615),
+];
+
+/// The oldest driver branch that can compile PTX of this version; `None` before CUDA 11.
+///
+/// For a version newer than the table this is a lower bound: one past the last known branch.
+pub fn driver_for_ptx(version: (u32, u32)) -> Option<u32> {
+    let &(known, driver) = PTX_DRIVERS.iter().rfind(|&&(known, _)| known <= version)?;
+    Some(driver + u32::from(known < version))
+}
+
+/// The oldest driver branch that runs machine code from a toolkit of this major version.
+///
+/// `None` before CUDA 11, and a lower bound after CUDA 13.
+pub fn driver_for_toolkit(major: u32) -> Option<u32> {
+    match major {
+        ..11 => None,
+        11 => Some(450),
+        12 => Some(525),
+        13.. => Some(580),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Rule::*;
+    use super::*;
+
+    #[test]
+    fn follows_the_programming_guide() {
+        for (image, device, expected) in [
+            ("sm_80", 89, Native),
+            ("sm_86", 80, Missing),
+            ("sm_89", 90, Missing),
+            ("sm_90a", 90, Native),
+            ("sm_100a", 103, Missing),
+            ("sm_100f", 103, Native),
+            ("sm_100f", 110, Missing),
+            ("sm_120f", 121, Native),
+            ("compute_80", 121, Jit),
+            ("compute_100", 90, Missing),
+            ("compute_90a", 90, Jit),
+            ("compute_90a", 100, Missing),
+            ("compute_100f", 107, Jit),
+            ("compute_100f", 120, Missing),
+            ("lto_90", 90, Missing),
+        ] {
+            assert_eq!(
+                rule(image.parse().unwrap(), device),
+                expected,
+                "{image} on {device}"
+            );
+        }
+    }
+
+    #[test]
+    fn tegra_is_promised_only_its_own_machine_code() {
+        for (image, device, expected) in [
+            ("sm_87", 87, Native),
+            ("sm_80", 87, NotGuaranteed),
+            ("sm_87", 89, NotGuaranteed),
+            ("compute_80", 87, Jit),
+            ("sm_101", 110, NotGuaranteed),
+            ("sm_101", 103, Missing),
+            ("sm_100", 101, Missing),
+            ("compute_101a", 110, Jit),
+            ("compute_101f", 103, Missing),
+        ] {
+            assert_eq!(
+                rule(image.parse().unwrap(), device),
+                expected,
+                "{image} on {device}"
+            );
+        }
+    }
+
+    #[test]
+    fn ptx_needs_the_driver_of_its_toolkit() {
+        assert_eq!(driver_for_ptx((6, 5)), None);
+        assert_eq!(driver_for_ptx((8, 7)), Some(570));
+        assert_eq!(driver_for_ptx((9, 0)), Some(580));
+        assert!(driver_for_ptx((9, 5)) > driver_for_ptx((9, 4)));
+    }
+}
