@@ -1,0 +1,13 @@
+//! SASS, the machine code of sm_70 and later: words, instructions and their text.
+
+mod instruction;
+mod parse;
+mod print;
+mod registers;
+mod word;
+
+pub use instruction::{
+    Address, Float, Guard, Instruction, Mnemonic, Modifiers, Operand, PT, Value,
+};
+pub use registers::{RZ, RegisterRange, RegisterRanges, Registers};
+pub use word::Word;
