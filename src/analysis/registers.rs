@@ -1,0 +1,142 @@
+//! Sets of general-purpose registers, and what one instruction does to them.
+
+use std::array;
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+
+/// A set of the registers R0 to R254.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterSet([u64; 4]);
+
+/// `BELOW[n]` holds the registers under Rn.
+static BELOW: [RegisterSet; 256] = {
+    let mut sets = [RegisterSet::EMPTY; 256];
+    let mut register = 0;
+    while register < 255 {
+        sets[register + 1] = sets[register];
+        sets[register + 1].0[register / 64] |= 1 << (register % 64);
+        register += 1;
+    }
+    sets
+};
+
+impl RegisterSet {
+    pub const EMPTY: Self = Self([0; 4]);
+    pub const ALL: Self = Self([!0, !0, !0, !0 >> 1]);
+
+    /// `count` registers from `first` on. RZ (255) is in no set.
+    #[inline]
+    pub fn range(first: u8, count: u8) -> Self {
+        BELOW[usize::from(first.saturating_add(count))] - BELOW[usize::from(first)]
+    }
+
+    pub const fn from_bits(bits: [u64; 4]) -> Self {
+        Self(bits)
+    }
+
+    #[inline]
+    pub fn len(self) -> u8 {
+        self.0.iter().map(|bits| bits.count_ones()).sum::<u32>() as u8
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0[0] | self.0[1] | self.0[2] | self.0[3] == 0
+    }
+
+    /// The register numbers, lowest first.
+    pub fn iter(self) -> impl Iterator<Item = u8> {
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            let (index, bits) = rest.iter_mut().enumerate().find(|(_, bits)| **bits != 0)?;
+            let register = 64 * index as u32 + bits.trailing_zeros();
+            *bits &= *bits - 1;
+            Some(register as u8)
+        })
+    }
+
+    #[inline]
+    fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        Self(array::from_fn(|index| {
+            combine(self.0[index], other.0[index])
+        }))
+    }
+}
+
+impl BitOr for RegisterSet {
+    type Output = Self;
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        self.zip(other, |a, b| a | b)
+    }
+}
+
+impl BitOrAssign for RegisterSet {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl BitAnd for RegisterSet {
+    type Output = Self;
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        self.zip(other, |a, b| a & b)
+    }
+}
+
+impl Sub for RegisterSet {
+    type Output = Self;
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        self.zip(other, |a, b| a & !b)
+    }
+}
+
+/// The predicate that an instruction runs under, as encoded: its number, plus 8 if negated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Condition(u8);
+
+impl Condition {
+    /// `PT`: the instruction has no guard.
+    pub const ALWAYS: Self = Self(7);
+
+    /// `@Pn` or `@!Pn`, where 7 stands for `PT`.
+    pub fn new(predicate: u8, negated: bool) -> Self {
+        Self(predicate & 7 | u8::from(negated) << 3)
+    }
+
+    pub(super) fn opposite(self) -> Self {
+        Self(self.0 ^ 8)
+    }
+
+    /// The predicate as a bit of [`Effect::predicate_writes`].
+    pub(super) fn predicate_bit(self) -> u8 {
+        1 << (self.0 & 7)
+    }
+}
+
+/// All that liveness needs to know of an instruction, apart from its flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effect {
+    pub reads: RegisterSet,
+    pub writes: RegisterSet,
+    pub guard: Condition,
+    /// Bit n is set if the instruction may write Pn. Too many bits can only raise the live counts.
+    pub predicate_writes: u8,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_cross_words_and_stop_before_rz() {
+        let numbers = |first, count| RegisterSet::range(first, count).iter().collect::<Vec<_>>();
+        assert_eq!(numbers(62, 4), [62, 63, 64, 65]);
+        assert_eq!(numbers(253, 4), [253, 254]);
+        assert_eq!(numbers(255, 2), [0; 0]);
+        assert_eq!(RegisterSet::range(0, 255), RegisterSet::ALL);
+        assert_eq!(RegisterSet::ALL.len(), 255);
+    }
+}
