@@ -1,1 +1,4 @@
 //! SQL over what the compiler froze into CUDA binaries.
+
+mod names;
+mod render;

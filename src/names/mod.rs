@@ -1,0 +1,14 @@
+//! C++ names: demangling, the keys that group and match kernels, and shortening for display.
+
+mod demangle;
+mod key;
+mod nvcc;
+mod shorten;
+mod spelling;
+mod syntax;
+
+pub use demangle::demangle;
+pub use key::{match_key, template};
+pub use nvcc::translation_unit;
+pub use shorten::{shorten, shorten_apart};
+pub use syntax::is_cpp_name;

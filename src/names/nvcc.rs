@@ -1,0 +1,105 @@
+//! What nvcc adds to symbols so that those of two translation units cannot clash.
+//!
+//! Each addition holds a module id, such as `_996d23c5_4_k_cu_bbeaaf85`: a hash of the path,
+//! the length and name of the source file, and a tag that depends on the file's contents.
+
+const STATIC: &str = "__nv_static_";
+const ANONYMOUS: &str = "_GLOBAL__N_";
+pub(super) const INTERNAL: &str = "_INTERNAL";
+
+/// The name of the source file, where nvcc embedded it in this symbol.
+///
+/// nvcc writes all punctuation as `_`, so `a-b.cu` comes back as `a_b.cu`.
+pub fn translation_unit(mangled: &str) -> Option<String> {
+    let in_namespace = |marker: &str| {
+        let mut hits = mangled.match_indices(marker);
+        hits.find_map(|(at, _)| source_name(&mangled[at + marker.len()..]))
+    };
+    let source = split_static(mangled)
+        .and_then(|(module_id, _)| source_name(module_id))
+        .or_else(|| in_namespace(ANONYMOUS))
+        .or_else(|| in_namespace(INTERNAL))?;
+    Some(match source.rsplit_once('_') {
+        Some((stem, extension)) => format!("{stem}.{extension}"),
+        None => source.to_owned(),
+    })
+}
+
+/// The symbol as the C++ front end spelt it: the callee of `$kernel$callee`, without the
+/// prefix that `-rdc` gives to a static kernel.
+pub(super) fn undecorated(symbol: &str) -> &str {
+    let callee = symbol
+        .strip_prefix('$')
+        .and_then(|both| both.split_once('$'))
+        .map(|(_, callee)| callee)
+        .filter(|callee| !callee.is_empty());
+    let symbol = callee.unwrap_or(symbol);
+    split_static(symbol).map_or(symbol, |(_, name)| name)
+}
+
+/// The source file's name in the module id that `text` starts with.
+pub(super) fn source_name(text: &str) -> Option<&str> {
+    let text = text.strip_prefix('_')?;
+    // Before CUDA 11.5 there was no hash of the path.
+    let text = match text.split_once('_') {
+        Some((hash, rest)) if is_hash(hash) => rest,
+        _ => text,
+    };
+    let (name, rest) = split_counted(text)?;
+    rest.starts_with('_').then_some(name)
+}
+
+/// The module id and the name in `__nv_static_<length>_<module id>_<name>`.
+fn split_static(symbol: &str) -> Option<(&str, &str)> {
+    let (module_id, rest) = split_counted(symbol.strip_prefix(STATIC)?)?;
+    let name = rest.strip_prefix('_').filter(|name| !name.is_empty())?;
+    Some((module_id, name))
+}
+
+/// Splits `<length>_<text><rest>` into text and rest.
+fn split_counted(text: &str) -> Option<(&str, &str)> {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let (length, rest) = text.split_at(digits);
+    let length = length.parse().ok().filter(|&length| length > 0)?;
+    rest.strip_prefix('_')?.split_at_checked(length)
+}
+
+fn is_hash(text: &str) -> bool {
+    text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_source_file() {
+        for (symbol, source) in [
+            (
+                "_ZN44_GLOBAL__N__c9d905a8_11_conv_mix_cu_bbeaaf851kEv",
+                "conv_mix.cu",
+            ),
+            ("_ZN33_INTERNAL_996d23c5_4_k_cu__Z2goPf6helperEf", "k.cu"),
+            ("__nv_static_24__996d23c5_4_k_cu__Z2goPf__Z2stPf", "k.cu"),
+            ("_ZN27_GLOBAL__N__4_k_cu_bbeaaf851kEv", "k.cu"),
+            ("_ZN36_GLOBAL__N__12345678_4_k_cu_bbeaaf851kEv", "k.cu"),
+        ] {
+            assert_eq!(translation_unit(symbol).as_deref(), Some(source));
+        }
+    }
+
+    #[test]
+    fn does_not_guess_a_source_file() {
+        for symbol in [
+            "_Z1kv",
+            "_ZN12_GLOBAL__N_11kEv",
+            "MY_INTERNAL_kernel",
+            "_GLOBAL__N__c9d905a8_99_short",
+            "_GLOBAL__N__c9d905a8_99999999999999999999999_x_",
+            "_INTERNAL_c9d905a8_1_é_",
+            "__nv_static_",
+        ] {
+            assert_eq!(translation_unit(symbol), None, "{symbol}");
+        }
+    }
+}
