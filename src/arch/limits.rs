@@ -1,7 +1,8 @@
 //! The resources of one multiprocessor (SM), for each compute capability.
 //!
 //! The figures are those of `cuda_occupancy.h` (CUDA 13.5) and CCCL's `arch_traits.h`. Neither has
-//! the sizes of 3.5, 3.7 and 7.2, which are from the CUDA Programming Guide's table of limits.
+//! the sizes of 3.5, 3.7 and 7.2, which are the CUDA Programming Guide's, as Gunrock's
+//! `device_properties.hxx` lists them.
 
 /// Threads in a warp.
 pub const WARP_SIZE: u32 = 32;

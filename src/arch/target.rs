@@ -101,11 +101,14 @@ fn parse(text: &str) -> Option<Target> {
     let (variant, number) = [Variant::Specific, Variant::Family, Variant::Plain]
         .into_iter()
         .find_map(|variant| Some((variant, rest.strip_suffix(variant.suffix())?)))?;
+    // Whatever number an image claims reads back, but a bare one must look like a capability.
+    let prefixed = rest.len() < text.len();
     let sm = match number.split_once('.') {
         Some((major, minor)) => digits(major, 1..=2)? * 10 + digits(minor, 1..=1)?,
+        None if prefixed => digits(number, 1..=10)?,
         None => digits(number, 2..=3)?,
     };
-    (sm >= 10).then_some(Target { form, sm, variant })
+    Some(Target { form, sm, variant })
 }
 
 fn digits(text: &str, count: std::ops::RangeInclusive<usize>) -> Option<u32> {
@@ -124,6 +127,7 @@ mod tests {
             ("sm_100f", "sm_100f"),
             ("compute_80", "compute_80"),
             ("lto_90", "lto_90"),
+            ("sm_0", "sm_0"),
             ("90", "sm_90"),
             ("9.0", "sm_90"),
             ("12.1a", "sm_121a"),
@@ -136,7 +140,7 @@ mod tests {
     #[test]
     fn other_text_is_refused() {
         for text in [
-            "", "sm_", "9", "00", "9.", "9.10", "+90", "_90", "sm_90x", "sm_90af", "4090", "H100",
+            "", "sm_", "9", "9.", "9.10", "+90", "_90", "sm_90x", "sm_90af", "4090", "H100",
         ] {
             assert!(text.parse::<Target>().is_err(), "{text}");
         }
