@@ -2,3 +2,4 @@
 
 mod names;
 mod render;
+mod units;

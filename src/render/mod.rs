@@ -18,7 +18,6 @@ use std::path::Path;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 
-pub use number::human_bytes;
 pub use text::{markdown_safe, terminal_safe};
 pub use value::{cell_value, row_objects};
 

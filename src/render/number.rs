@@ -1,19 +1,6 @@
 //! Numbers as people read them.
 
-const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-
-/// A size in binary units with one decimal, as in `1.5 MiB`.
-pub fn human_bytes(bytes: i64) -> String {
-    let (mut amount, mut unit) = (bytes as f64, 0);
-    // Not 1024, or rounding would print `1024.0 KiB`.
-    while amount.abs() >= 1023.95 {
-        (amount, unit) = (amount / 1024.0, unit + 1);
-    }
-    match unit {
-        0 => format!("{bytes} B"),
-        _ => format!("{amount:.1} {}", UNITS[unit]),
-    }
-}
+use crate::units::UNITS;
 
 /// Whether `text` is a number with a unit, such as `1.5 MiB`, `+3%` or `2x`.
 pub(super) fn is_quantity(text: &str) -> bool {
