@@ -20,20 +20,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sizes_and_floats_read_well() {
+    fn sizes_read_well() {
         let sizes = [0, 1023, 1024, -1536, (1 << 20) - 1, i64::MIN].map(human_bytes);
         assert_eq!(
             sizes,
             [
                 "0 B", "1023 B", "1.0 KiB", "-1.5 KiB", "1.0 MiB", "-8.0 EiB"
-            ]
-        );
-        let floats = [0.0, 100.0, 2.345678, 0.0123456, 1e-9, 1e20, f64::NAN];
-        let shown = floats.map(|value| number::rounded(value, number::decimals(value)));
-        assert_eq!(
-            shown,
-            [
-                "0.0", "100.0", "2.35", "0.0123", "1.00e-9", "1.00e20", "NaN"
             ]
         );
     }

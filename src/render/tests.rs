@@ -215,3 +215,15 @@ fn formats_go_by_extension() {
     );
     assert_eq!(Format::from_extension(Path::new("json")), None);
 }
+
+#[test]
+fn floats_read_well() {
+    let floats = [0.0, 100.0, 2.345678, 0.0123456, 1e-9, 1e20, f64::NAN];
+    let shown = floats.map(|value| number::rounded(value, number::decimals(value)));
+    assert_eq!(
+        shown,
+        [
+            "0.0", "100.0", "2.35", "0.0123", "1.00e-9", "1.00e20", "NaN"
+        ]
+    );
+}
