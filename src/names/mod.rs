@@ -1,5 +1,6 @@
 //! C++ names: demangling, the keys that group and match kernels, and shortening for display.
 
+mod contrast;
 mod demangle;
 mod key;
 mod nvcc;
@@ -7,8 +8,9 @@ mod shorten;
 mod spelling;
 mod syntax;
 
+pub use contrast::shorten_apart;
 pub use demangle::demangle;
 pub use key::{match_key, template};
 pub use nvcc::translation_unit;
-pub use shorten::{shorten, shorten_apart};
+pub use shorten::shorten;
 pub use syntax::is_cpp_name;

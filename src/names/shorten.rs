@@ -1,6 +1,6 @@
 //! Fitting names and paths into a number of terminal columns, dropping the least telling parts first.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::VecDeque;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -25,26 +25,6 @@ pub fn shorten(text: &str, width: usize) -> String {
     } else {
         elide(text, width, width / 2)
     }
-}
-
-/// Shortens texts that are shown together. Instances of a template that would look alike show
-/// the arguments in which they differ instead.
-pub fn shorten_apart(texts: &[&str], width: usize) -> Vec<String> {
-    let mut shown: HashMap<&str, String> = HashMap::new();
-    for &text in texts {
-        shown.entry(text).or_insert_with(|| shorten(text, width));
-    }
-    let mut alike: HashMap<String, Vec<&str>> = HashMap::new();
-    for (&text, short) in shown.iter().filter(|(text, _)| is_cpp_name(text)) {
-        alike.entry(short.clone()).or_default().push(text);
-    }
-    for group in alike.values().filter(|group| group.len() > 1) {
-        let contrasted = contrast(group, width);
-        if contrasted.iter().collect::<HashSet<_>>().len() > 1 {
-            shown.extend(group.iter().copied().zip(contrasted));
-        }
-    }
-    texts.iter().map(|text| shown[text].clone()).collect()
 }
 
 fn shorten_name(text: &str, width: usize) -> String {
@@ -74,52 +54,42 @@ fn shorten_name(text: &str, width: usize) -> String {
     elide_arguments(&name, width)
 }
 
-/// Cuts the middle out of the template arguments, and out of the name itself only if it must.
+/// Cuts arguments out of the middle of the list, and cuts the name itself only if it must.
 fn elide_arguments(name: &str, width: usize) -> String {
-    let head = name.find('<').map_or(width, |at| name[..=at].width());
-    match width.checked_sub(head) {
-        Some(room) if room >= 2 => elide(name, width, head + (room - 1) / 2),
-        _ => elide(&syntax::fold_arguments(name, 0), width, width / 2),
+    if fits(name, width) {
+        return name.to_owned();
+    }
+    let bare = syntax::fold_arguments(name, 0);
+    let list = name.strip_suffix('>').and_then(|name| name.split_once('<'));
+    let (Some((head, list)), Some(mut room)) = (list, width.checked_sub(bare.width())) else {
+        return elide(&bare, width, width / 2);
+    };
+    if bare.strip_suffix("<…>") != Some(head) {
+        return elide(name, width, width / 2);
+    }
+    // Arguments come from both ends in turn, until neither end's next one fits.
+    let commas =
+        syntax::depths(list).filter(|&(at, depth)| depth == 0 && list.as_bytes()[at] == b',');
+    let mut commas: VecDeque<usize> = commas.map(|(at, _)| at).collect();
+    let (mut front, mut back) = (0, list.len());
+    let mut take = |piece: &str| {
+        room.checked_sub(piece.width())
+            .map(|left| room = left)
+            .is_some()
+    };
+    loop {
+        let first = commas.pop_front_if(|&mut at| take(&list[front..=at]));
+        front = first.map_or(front, |at| at + 1);
+        let last = commas.pop_back_if(|&mut at| take(&list[at..back]));
+        back = last.unwrap_or(back);
+        if first.or(last).is_none() {
+            return format!("{head}<{}…{}>", &list[..front], &list[back..]);
+        }
     }
 }
 
-/// Each name with the arguments that the whole group shares replaced by `…`.
-fn contrast(group: &[&str], width: usize) -> Vec<String> {
-    let plain = |text: &&str| {
-        let Signature { name, parameters } = Signature::parse(text);
-        without_casts(&unqualified(&[name, parameters].concat(), 0))
-    };
-    let names: Vec<String> = group.iter().map(plain).collect();
-    let lists: Vec<Vec<&str>> = names.iter().map(|name| words(name)).collect();
-    let shortest = lists.iter().map(Vec::len).min().unwrap_or(0);
-    let aligned = lists.iter().all(|list| list.len() == shortest);
-    let shared = |at: &dyn Fn(usize) -> usize| {
-        let same = |list: &Vec<&str>| list[at(list.len())] == lists[0][at(lists[0].len())];
-        lists.iter().all(same)
-    };
-    let varies: Vec<bool> = (0..shortest).map(|i| !shared(&|_| i)).collect();
-    let prefix = varies.iter().take_while(|varies| !**varies).count();
-    let suffix = (1..=shortest - prefix)
-        .take_while(|i| shared(&|length| length - i))
-        .count();
-    let describe = |list: &Vec<&str>| {
-        let differing: Vec<&str> = (prefix.max(1)..list.len() - suffix)
-            .filter(|&i| !aligned || varies[i])
-            .map(|i| list[i])
-            .collect();
-        let head = list.first().unwrap_or(&"");
-        elide_arguments(&format!("{head}<…{}…>", differing.join("…")), width)
-    };
-    lists.iter().map(describe).collect()
-}
-
-fn words(name: &str) -> Vec<&str> {
-    let words = name.split(['<', '>', '(', ')', ',']).map(str::trim);
-    words.filter(|word| !word.is_empty()).collect()
-}
-
 /// `text` without the namespaces of names that at least `depth` brackets enclose.
-fn unqualified(text: &str, depth: usize) -> String {
+pub(super) fn unqualified(text: &str, depth: usize) -> String {
     let mut out = String::with_capacity(text.len());
     let mut copied = 0;
     for (at, enclosed_by) in syntax::depths(text) {
@@ -140,7 +110,7 @@ fn unqualified(text: &str, depth: usize) -> String {
 }
 
 /// `(Layout)2` becomes `2`.
-fn without_casts(text: &str) -> String {
+pub(super) fn without_casts(text: &str) -> String {
     let mut pieces = text.split('(');
     let mut out = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -154,12 +124,12 @@ fn without_casts(text: &str) -> String {
     out
 }
 
-fn fits(text: &str, width: usize) -> bool {
+pub(super) fn fits(text: &str, width: usize) -> bool {
     text.len() <= width || leading(text.chars(), width) == text.len()
 }
 
 /// `text` cut to `width` columns by a `…`, with at most `head` columns before it.
-fn elide(text: &str, width: usize, head: usize) -> String {
+pub(super) fn elide(text: &str, width: usize, head: usize) -> String {
     if fits(text, width) {
         return text.to_owned();
     }
@@ -205,7 +175,7 @@ mod tests {
             "ns::gemm<tuple<…>, 2, true>",
             "gemm<tuple<…>, 2, true>",
             "gemm<tuple<…>,2,true>",
-            "gemm<tupl…rue>",
+            "gemm<…,2,true>",
             "gemm<…>",
         ] {
             assert_eq!(shorten(NAME, expected.width()), expected);
@@ -218,35 +188,5 @@ mod tests {
         assert_eq!(shorten("ampere_sgemm_128x64_tn", 13), "ampere…x64_tn");
         assert_eq!(shorten("one two three", 8), "one two…");
         assert_eq!(shorten("漢字漢字漢字", 5), "漢…字");
-    }
-
-    #[test]
-    fn instances_of_a_template_stay_apart() {
-        let name = |n| format!("void k<Outer<Inner<Shape<64, {n}, 64>, float>, half>, 1>(int)");
-        let (small, large) = (name(32), name(256));
-        assert_eq!(shorten(&small, 20), shorten(&large, 20));
-        assert_eq!(
-            shorten_apart(&[&small, &large, &small, "f()"], 20),
-            ["k<…32…>", "k<…256…>", "k<…32…>", "f()"]
-        );
-    }
-
-    #[test]
-    fn any_text_fits_any_width() {
-        let pieces = [
-            "a", "é", "漢", "::", "<", ">", "(", ")", ", ", " ", "&", "1", "operator", "-", "…",
-        ];
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..5_000 {
-            let mut text = || -> String {
-                let middle = (0..random.usize(..20)).map(|_| pieces[random.usize(..pieces.len())]);
-                format!("f<{}>", middle.collect::<String>())
-            };
-            let (one, other) = (text(), text());
-            let width = random.usize(..16);
-            for short in shorten_apart(&[&one, &other], width) {
-                assert!(short.width() <= width, "{one} {other} {width}");
-            }
-        }
     }
 }

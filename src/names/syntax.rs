@@ -29,7 +29,7 @@ pub(super) fn depths(text: &str) -> impl Iterator<Item = (usize, usize)> {
     let mut operator_end = 0;
     bytes.iter().enumerate().map(move |(at, &byte)| {
         let depth = open.len();
-        if at < operator_end || !b"<>()[]{}-".contains(&byte) {
+        if at < operator_end || !is_bracket(byte) {
             return (at, depth);
         }
         let follows_operator_name = at > 0 && at == operator_end;
@@ -51,9 +51,20 @@ pub(super) fn depths(text: &str) -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
+/// A `-` counts, since it may start `->`.
+fn is_bracket(byte: u8) -> bool {
+    matches!(
+        byte,
+        b'<' | b'>' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'-'
+    )
+}
+
 /// The length of the operator at `at`, if the bracket there is part of one.
 fn operator_length(text: &str, at: usize, follows_operator_name: bool) -> Option<usize> {
     let (before, rest) = text.split_at(at);
+    if !matches!(before.as_bytes().last(), Some(b'r' | b')')) && !rest.starts_with('-') {
+        return None;
+    }
     let named = before
         .strip_suffix("operator")
         .is_some_and(|scope| !scope.bytes().last().is_some_and(is_word));
