@@ -1,0 +1,96 @@
+//! The arguments of one call, as a value for each row.
+//!
+//! NULL has two meanings. An argument that is left out, or is a bare `NULL` (as the engine writes
+//! for one that a named argument skips), takes its default. A typed NULL, from a column, an
+//! expression or a cast, is an unknown value. So `smem + smem_dynamic` is never mistaken for 0.
+
+use std::fmt::Display;
+
+use arrow::array::ArrayRef;
+use datafusion::common::cast::{as_int64_array, as_string_view_array};
+use datafusion::common::{Result, exec_datafusion_err, exec_err};
+use datafusion::logical_expr::ScalarFunctionArgs;
+
+use super::definition::Param;
+
+pub struct Arguments {
+    params: &'static [Param],
+    columns: Vec<ArrayRef>,
+    rows: usize,
+}
+
+impl Arguments {
+    pub fn new(params: &'static [Param], call: ScalarFunctionArgs) -> Result<Self> {
+        let rows = call.number_rows;
+        let columns = call
+            .args
+            .into_iter()
+            .map(|value| value.into_array(rows))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            params,
+            columns,
+            rows,
+        })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn given(&self, index: usize) -> Option<&ArrayRef> {
+        self.columns
+            .get(index)
+            .filter(|column| !column.data_type().is_null())
+    }
+
+    pub fn integers(&self, index: usize) -> Result<Vec<Option<i64>>> {
+        match self.given(index) {
+            Some(column) => Ok(as_int64_array(column)?.iter().collect()),
+            None => Ok(vec![None; self.rows]),
+        }
+    }
+
+    /// Integers that may not be negative. One too large for any GPU stays too large.
+    pub fn counts(&self, index: usize, default: Option<u32>) -> Result<Vec<Option<u32>>> {
+        if self.given(index).is_none() {
+            return Ok(vec![default; self.rows]);
+        }
+        let count = |value: i64| match value {
+            ..0 => exec_err!(
+                "{} must not be negative, but is {value}",
+                self.params[index].0
+            ),
+            _ => Ok(u32::try_from(value).unwrap_or(u32::MAX)),
+        };
+        self.integers(index)?
+            .into_iter()
+            .map(|value| value.map(count).transpose())
+            .collect()
+    }
+
+    /// Text, converted by `read`. Columns repeat values in long runs, and each run is read once.
+    pub fn texts<T: Clone, E: Display>(
+        &self,
+        index: usize,
+        read: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Vec<Option<T>>> {
+        let Some(column) = self.given(index) else {
+            return Ok(vec![None; self.rows]);
+        };
+        let mut last = (None, None);
+        let mut values = Vec::with_capacity(self.rows);
+        for text in as_string_view_array(column)? {
+            if text != last.0 {
+                last = (
+                    text,
+                    text.map(&read)
+                        .transpose()
+                        .map_err(|cause| exec_datafusion_err!("{cause}"))?,
+                );
+            }
+            values.push(last.1.clone());
+        }
+        Ok(values)
+    }
+}

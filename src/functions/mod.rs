@@ -1,0 +1,20 @@
+//! The SQL functions that cuxray adds to DataFusion's. None has state, so any session can use them.
+
+mod arguments;
+mod definition;
+mod load;
+mod occupancy;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use datafusion::logical_expr::ScalarUDF;
+
+/// Every function, with its parameter names and documentation, in the order of the reference.
+pub fn functions() -> Vec<ScalarUDF> {
+    [occupancy::DEFINITIONS, load::DEFINITIONS, text::DEFINITIONS]
+        .into_iter()
+        .flatten()
+        .map(definition::Definition::to_udf)
+        .collect()
+}
