@@ -1,12 +1,22 @@
 //! SASS, the machine code of sm_70 and later: words, instructions and their text.
 
+mod alias;
+mod builtin;
+mod class;
+mod decoder;
 mod flow;
 mod instruction;
+mod lookup;
 mod parse;
 mod print;
 mod registers;
+mod roles;
+mod table;
+mod template;
 mod word;
 
+pub use class::{Class, Space};
+pub use decoder::Decoder;
 pub use flow::{Flow, Transfer, target_pc};
 pub use instruction::{
     Address, Float, Guard, Instruction, Mnemonic, Modifiers, Operand, PT, Value,
