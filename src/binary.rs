@@ -1,0 +1,50 @@
+//! Checked little-endian reads. Offsets come from untrusted files, so none of these can panic.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+
+fn array_at<const N: usize>(bytes: &[u8], offset: usize) -> Option<[u8; N]> {
+    bytes.get(offset..)?.first_chunk().copied()
+}
+
+pub fn u16_at(bytes: &[u8], offset: usize) -> Option<u16> {
+    array_at(bytes, offset).map(u16::from_le_bytes)
+}
+
+pub fn u32_at(bytes: &[u8], offset: usize) -> Option<u32> {
+    array_at(bytes, offset).map(u32::from_le_bytes)
+}
+
+pub fn u64_at(bytes: &[u8], offset: usize) -> Option<u64> {
+    array_at(bytes, offset).map(u64::from_le_bytes)
+}
+
+/// The whole 32-bit words of `bytes`.
+pub fn words(bytes: &[u8]) -> impl ExactSizeIterator<Item = u32> + Clone + '_ {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)
+}
+
+/// `size` bytes from `offset`, if they end within `limit`.
+pub fn range_within(offset: u64, size: u64, limit: usize) -> Option<Range<usize>> {
+    let end = usize::try_from(offset.checked_add(size)?).ok()?;
+    (end <= limit).then_some(offset as usize..end)
+}
+
+pub fn until_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
+}
+
+/// The NUL-terminated text at `offset`.
+pub fn text_at(bytes: &[u8], offset: usize) -> Option<Cow<'_, str>> {
+    let text = until_nul(bytes.get(offset..)?);
+    // The strict check is several times faster than the lossy one.
+    Some(str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    })
+}

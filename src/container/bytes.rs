@@ -1,0 +1,88 @@
+//! Shared, immutable bytes: a mapped file, an unpacked buffer, or part of either.
+
+use std::fs::File;
+use std::io;
+use std::ops::{Deref, Range};
+use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::Mmap;
+
+enum Owner {
+    Mapped(Mmap),
+    Heap(Vec<u8>),
+    Static(&'static [u8]),
+}
+
+#[derive(Clone)]
+pub struct Bytes {
+    owner: Arc<Owner>,
+    range: Range<usize>,
+}
+
+impl Bytes {
+    fn new(owner: Owner, length: usize) -> Self {
+        let (owner, range) = (Arc::new(owner), 0..length);
+        Self { owner, range }
+    }
+
+    /// Maps a regular file, so that only the pages that a query needs are read.
+    pub fn map(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        // SAFETY: the map is only read, and no parser trusts a byte twice for memory safety. As
+        // with any tool that maps its input, shortening the file meanwhile ends the process.
+        #[allow(unsafe_code)]
+        match unsafe { Mmap::map(&file) } {
+            Ok(map) => Ok(Self::new_mapped(map)),
+            // Some network and virtual file systems cannot map.
+            Err(_) => std::fs::read(path).map(Self::from),
+        }
+    }
+
+    fn new_mapped(map: Mmap) -> Self {
+        let length = map.len();
+        Self::new(Owner::Mapped(map), length)
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Option<Self> {
+        self.get(range.clone())?;
+        Some(Self {
+            owner: self.owner.clone(),
+            range: self.range.start + range.start..self.range.start + range.end,
+        })
+    }
+
+    /// The heap that these bytes account for. A mapped file takes none.
+    pub fn heap_size(&self) -> usize {
+        match *self.owner {
+            Owner::Heap(_) => self.len(),
+            Owner::Mapped(_) | Owner::Static(_) => 0,
+        }
+    }
+}
+
+impl From<Vec<u8>> for Bytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        let length = bytes.len();
+        Self::new(Owner::Heap(bytes), length)
+    }
+}
+
+impl From<&'static [u8]> for Bytes {
+    fn from(bytes: &'static [u8]) -> Self {
+        Self::new(Owner::Static(bytes), bytes.len())
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        let all: &[u8] = match &*self.owner {
+            Owner::Mapped(map) => map,
+            Owner::Heap(bytes) => bytes,
+            Owner::Static(bytes) => bytes,
+        };
+        &all[self.range.clone()]
+    }
+}

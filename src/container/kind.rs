@@ -1,0 +1,61 @@
+//! Recognises a file by its first bytes.
+
+use super::fatbin;
+use crate::binary::u16_at;
+use crate::{ptx, text};
+
+pub const ELF_MAGIC: &[u8] = b"\x7fELF";
+const EM_CUDA: u16 = 190;
+
+/// The values of `files.kind`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Cubin,
+    Fatbin,
+    Ptx,
+    Elf,
+    Pe,
+    Coff,
+    Archive,
+    Zip,
+    Other,
+}
+
+impl FileKind {
+    /// How much of a file [`FileKind::of`] looks at. A licence may stand before PTX's `.version`.
+    pub const HEAD_BYTES: usize = 16 << 10;
+
+    pub fn of(bytes: &[u8]) -> Self {
+        let head = &bytes[..bytes.len().min(Self::HEAD_BYTES)];
+        let starts = |magic: &[u8]| head.starts_with(magic);
+        match head {
+            _ if starts(ELF_MAGIC) && u16_at(head, 18) == Some(EM_CUDA) => Self::Cubin,
+            _ if starts(ELF_MAGIC) => Self::Elf,
+            _ if starts(&fatbin::MAGIC) => Self::Fatbin,
+            _ if starts(b"!<arch>\n") || starts(b"!<thin>\n") => Self::Archive,
+            _ if starts(b"PK\x03\x04") || starts(b"PK\x05\x06") => Self::Zip,
+            _ => match object::FileKind::parse(head) {
+                Ok(object::FileKind::Pe32 | object::FileKind::Pe64) => Self::Pe,
+                // A COFF object has no magic, only a machine number; it has no optional header either.
+                Ok(object::FileKind::Coff) if u16_at(head, 16) == Some(0) => Self::Coff,
+                Ok(object::FileKind::CoffBig) => Self::Coff,
+                _ if ptx::is_ptx(&text::to_utf8(head)) => Self::Ptx,
+                _ => Self::Other,
+            },
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cubin => "cubin",
+            Self::Fatbin => "fatbin",
+            Self::Ptx => "ptx",
+            Self::Elf => "elf",
+            Self::Pe => "pe",
+            Self::Coff => "coff",
+            Self::Archive => "archive",
+            Self::Zip => "zip",
+            Self::Other => "other",
+        }
+    }
+}
