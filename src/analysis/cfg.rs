@@ -34,7 +34,7 @@ pub struct Cfg {
     successors: Edges,
     predecessors: Edges,
     search: Search,
-    complete: bool,
+    unknown_jump: Option<usize>,
 }
 
 impl Cfg {
@@ -53,7 +53,8 @@ impl Cfg {
             .map(|&(from, to)| (to, from));
         Self {
             predecessors: Edges::new(blocks.len(), reversed),
-            complete: !dead_ends.into_iter().any(reachable),
+            unknown_jump: (dead_ends.into_iter().find(|&block| reachable(block)))
+                .map(|block| blocks[block].instructions.end - 1),
             blocks,
             entries,
             successors,
@@ -98,9 +99,9 @@ impl Cfg {
         (block < self.blocks.len()).then_some(block)
     }
 
-    /// False if a reachable jump leads to an unknown place. Loops and liveness then cannot be trusted.
-    pub fn is_complete(&self) -> bool {
-        self.complete
+    /// The first reachable jump to an unknown place. With one, loops and liveness cannot be trusted.
+    pub fn unknown_jump(&self) -> Option<usize> {
+        self.unknown_jump
     }
 
     pub(super) fn preorder(&self) -> &[usize] {
@@ -381,14 +382,14 @@ mod tests {
             },
         );
         assert_eq!(edges(&cfg), [(0, vec![1, 2]), (1, vec![]), (2, vec![])]);
-        assert!(cfg.is_complete());
-        assert!(!cfg_of(code).is_complete());
+        assert_eq!(cfg.unknown_jump(), None);
+        assert_eq!(cfg_of(code).unknown_jump(), Some(0));
     }
 
     #[test]
     fn targets_outside_the_section_are_survived() {
-        assert!(!cfg_of("jump 9").is_complete());
-        assert!(cfg_of("exit; jump 9").is_complete());
+        assert_eq!(cfg_of("jump 9").unknown_jump(), Some(0));
+        assert_eq!(cfg_of("exit; jump 9").unknown_jump(), None);
         assert_eq!(
             cfg_of("call 9; exit").blocks()[0].flow.transfer,
             Transfer::OpaqueCall
@@ -397,7 +398,10 @@ mod tests {
             entries: vec![7, u32::MAX - 15],
             indirect_targets: vec![(0, 8)],
         };
-        assert!(!Cfg::new(flows("switch; exit"), &links).is_complete());
+        assert_eq!(
+            Cfg::new(flows("switch; exit"), &links).unknown_jump(),
+            Some(0)
+        );
         assert!(Cfg::new([], &links).blocks().is_empty());
     }
 }

@@ -28,6 +28,16 @@ pub enum Entry {
     DeviceFunction,
 }
 
+impl Entry {
+    pub fn of(is_kernel: bool) -> Self {
+        if is_kernel {
+            Self::Kernel
+        } else {
+            Self::DeviceFunction
+        }
+    }
+}
+
 /// The first instruction with the most live registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Peak {

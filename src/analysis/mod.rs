@@ -1,6 +1,7 @@
 //! What follows from a function's instructions: its control-flow graph, loops and live registers.
 
 mod cfg;
+mod function;
 mod graph;
 mod guarded;
 mod liveness;
@@ -10,6 +11,6 @@ mod registers;
 mod testing;
 
 pub use cfg::{Block, Cfg, Links};
-pub use liveness::{Entry, Liveness, Peak};
+pub use function::{Analysis, Obstacle};
+pub use liveness::{Entry, Peak};
 pub use loops::{Loop, Loops};
-pub use registers::{Condition, Effect, RegisterSet};

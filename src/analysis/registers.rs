@@ -3,6 +3,8 @@
 use std::array;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
+use crate::sass::{Code, RegisterRanges};
+
 /// A set of the registers R0 to R254.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RegisterSet([u64; 4]);
@@ -59,6 +61,13 @@ impl RegisterSet {
         Self(array::from_fn(|index| {
             combine(self.0[index], other.0[index])
         }))
+    }
+}
+
+impl From<RegisterRanges> for RegisterSet {
+    #[inline]
+    fn from(ranges: RegisterRanges) -> Self {
+        (ranges.ranges().iter()).fold(Self::EMPTY, |set, it| set | Self::range(it.first, it.count))
     }
 }
 
@@ -124,6 +133,28 @@ pub struct Effect {
     pub guard: Condition,
     /// Bit n is set if the instruction may write Pn. Too many bits can only raise the live counts.
     pub predicate_writes: u8,
+}
+
+impl Effect {
+    pub const NONE: Self = Self {
+        reads: RegisterSet::EMPTY,
+        writes: RegisterSet::EMPTY,
+        guard: Condition::ALWAYS,
+        predicate_writes: 0,
+    };
+
+    #[inline]
+    pub fn of(code: &Code, index: usize) -> Option<Self> {
+        let registers = code.registers(index)?;
+        // What a uniform predicate guards names no general register.
+        let guard = code.guard(index).filter(|guard| !guard.uniform);
+        Some(Self {
+            reads: registers.reads.into(),
+            writes: registers.writes.into(),
+            guard: guard.map_or(Condition::ALWAYS, |it| Condition::new(it.index, it.negated)),
+            predicate_writes: code.predicate_writes(index),
+        })
+    }
 }
 
 #[cfg(test)]

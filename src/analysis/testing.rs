@@ -1,7 +1,8 @@
 //! A shorthand for small programs: `nop; ?jump 0; exit`. `?` makes a transfer conditional, and targets count instructions.
 //! `@!0 r2 w3 p1` reads R2 and writes R3 and P1 unless P0 holds.
 
-use super::{Cfg, Condition, Effect, Links, RegisterSet};
+use super::registers::{Condition, Effect, RegisterSet};
+use super::{Cfg, Links};
 use crate::sass::{Flow, Transfer};
 
 pub fn flows(code: &str) -> Vec<Flow> {
@@ -37,13 +38,7 @@ pub fn effects(code: &str) -> Vec<Effect> {
 }
 
 fn effect(line: &str) -> Effect {
-    let none = RegisterSet::EMPTY;
-    let mut effect = Effect {
-        reads: none,
-        writes: none,
-        guard: Condition::ALWAYS,
-        predicate_writes: 0,
-    };
+    let mut effect = Effect::NONE;
     for word in line.split(' ') {
         let (kind, number) = word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
         match (kind, number.parse()) {

@@ -15,6 +15,7 @@ pub const CBANK_PARAM_SIZE: u8 = 0x19;
 pub const MAXREG_COUNT: u8 = 0x1b;
 pub const MAX_STACK_SIZE: u8 = 0x23;
 pub const REGCOUNT: u8 = 0x2f;
+pub const INDIRECT_BRANCH_TARGETS: u8 = 0x34;
 pub const CTA_PER_CLUSTER: u8 = 0x3d;
 pub const KPARAM_INFO_V2: u8 = 0x45;
 pub const NUM_BARRIERS: u8 = 0x4c;
@@ -109,6 +110,16 @@ impl Attribute<'_> {
             8 if self.symbol().is_some() => u32_at(self.payload, 4),
             _ => None,
         }
+    }
+
+    /// A `(branch, target)` pair for each target that the record lists; none for other records.
+    pub fn indirect_targets(&self) -> Vec<(u32, u32)> {
+        let mut pairs = Vec::new();
+        let mut values = words(self.payload).filter(|_| self.id == INDIRECT_BRANCH_TARGETS);
+        while let (Some(branch), Some(count)) = (values.next(), values.nth(1)) {
+            pairs.extend((values.by_ref().take(count as usize)).map(|target| (branch, target)));
+        }
+        pairs
     }
 
     /// The value, where it is `x, y, z`.

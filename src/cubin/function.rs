@@ -17,6 +17,8 @@ pub struct Function {
     /// Index of its code section. Names are not unique, so other sections refer to this.
     pub section: usize,
     pub info_section: Option<usize>,
+    /// The symbols of the subroutines that follow it in its section.
+    pub callees: Vec<usize>,
     pub is_kernel: bool,
     pub regs: Option<u32>,
     pub max_regs: Option<u32>,
@@ -98,14 +100,19 @@ fn owners(elf: &Elf) -> Vec<Function> {
         })
         .collect();
     defined.sort_unstable();
-    defined.dedup_by(|(section, is_callee, ..), (previous, ..)| section == previous && *is_callee);
-    let function = |(section, is_callee, _, symbol): (usize, bool, u64, usize)| Function {
-        symbol,
-        section,
-        is_kernel: !is_callee,
-        ..Function::default()
-    };
-    defined.into_iter().map(function).collect()
+    let mut functions = Vec::<Function>::new();
+    for (section, is_callee, _, symbol) in defined {
+        match functions.last_mut() {
+            Some(owner) if is_callee && owner.section == section => owner.callees.push(symbol),
+            _ => functions.push(Function {
+                symbol,
+                section,
+                is_kernel: !is_callee,
+                ..Function::default()
+            }),
+        }
+    }
+    functions
 }
 
 impl Totals {

@@ -5,6 +5,7 @@ pub mod attributes;
 pub mod elf;
 mod function;
 mod header;
+mod lines;
 mod params;
 mod spills;
 
@@ -12,8 +13,11 @@ pub use attributes::Attribute;
 pub use elf::Elf;
 pub use function::Function;
 pub use header::{Header, Note, Version};
+pub use lines::{Lines, LinesBuilder, Location, SectionLines, Source};
 pub use params::{Param, params};
 pub use spills::{SpillSite, Spills, local_instrs};
+
+use std::sync::OnceLock;
 
 use crate::container::Bytes;
 use crate::error::Fault;
@@ -23,6 +27,7 @@ pub struct Cubin {
     pub header: Header,
     /// In the order of their code sections. A callee inside a kernel's section is part of the kernel.
     pub functions: Vec<Function>,
+    lines: OnceLock<Result<Lines, Fault>>,
 }
 
 impl Cubin {
@@ -35,6 +40,7 @@ impl Cubin {
             elf,
             header,
             functions,
+            lines: OnceLock::new(),
         })
     }
 
@@ -47,6 +53,12 @@ impl Cubin {
     pub fn attributes(&self, function: &Function) -> impl Iterator<Item = Attribute<'_>> + use<'_> {
         let records = function.info_section.map(|section| self.elf.data(section));
         attributes::records(records.unwrap_or_default()).map_while(Result::ok)
+    }
+
+    /// Empty without `-lineinfo`. The table is read, and so checked, only when first asked for.
+    pub fn lines(&self, function: &Function) -> Result<SectionLines<'_>, &Fault> {
+        let lines = self.lines.get_or_init(|| Lines::read(&self.elf));
+        lines.as_ref().map(|it| it.of_section(function.section))
     }
 
     /// Bytes of `__device__` variables.

@@ -1,6 +1,6 @@
 //! Where an instruction sends control. These few encodings are stable from sm_70 on, so they are read by hand.
 
-use super::Word;
+use super::{Instruction, PT, Value, Word};
 
 /// What an instruction does to the program counter. Targets are byte offsets in the section.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +57,11 @@ const ALWAYS: u64 = 7;
 const BPT_TRAP: u64 = 3;
 
 impl Flow {
+    pub const UNKNOWN: Self = Self {
+        transfer: Transfer::IndirectJump,
+        conditional: true,
+    };
+
     /// The flow of the instruction at `pc` in code for compute capability `sm` (90 for sm_90a).
     #[inline]
     pub fn of(word: Word, pc: u32, sm: u32) -> Self {
@@ -65,6 +70,34 @@ impl Flow {
             Self::of_control_word(word, pc, sm)
         } else {
             Self::default()
+        }
+    }
+
+    /// The flow of an instruction that came without its encoding.
+    pub fn of_text(instruction: &Instruction) -> Self {
+        let target = instruction.target().and_then(|pc| pc.try_into().ok());
+        let values = || instruction.operands.iter().map(|operand| operand.value);
+        let through_register =
+            values().any(|value| matches!(value, Value::Register(_) | Value::Uniform(_)));
+        let transfer = match instruction.opcode {
+            "BRA" => target.map_or(Transfer::IndirectJump, Transfer::Jump),
+            "JMP" if !values().any(|it| matches!(it, Value::Constant { .. })) => Transfer::TailCall,
+            "BRX" | "BRXU" | "JMP" | "JMX" | "JMXU" => Transfer::IndirectJump,
+            "CALL" if through_register => Transfer::OpaqueCall,
+            "CALL" => target.map_or(Transfer::OpaqueCall, Transfer::Call),
+            "RET" => Transfer::Return,
+            "EXIT" | "KILL" => Transfer::Exit,
+            "BPT" if instruction.has("TRAP") => Transfer::Trap,
+            _ => return Self::default(),
+        };
+        let is_predicated = instruction.operands.iter().any(|it| match it.value {
+            Value::Predicate(index) | Value::UniformPredicate(index) => index != PT || it.inverted,
+            _ => false,
+        });
+        let on_convergence = instruction.has("DIV") || instruction.has("CONV");
+        Self {
+            transfer,
+            conditional: instruction.guard.is_some() || is_predicated || on_convergence,
         }
     }
 

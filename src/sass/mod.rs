@@ -3,11 +3,13 @@
 mod alias;
 mod builtin;
 mod class;
+mod code;
 mod decoder;
 mod flow;
 mod instruction;
 mod lookup;
 mod parse;
+mod predicates;
 mod print;
 mod registers;
 mod roles;
@@ -16,6 +18,7 @@ mod template;
 mod word;
 
 pub use class::{Class, Space};
+pub use code::{Code, index_of, pc_of};
 pub use decoder::Decoder;
 pub use flow::{Flow, Transfer, target_pc};
 pub use instruction::{

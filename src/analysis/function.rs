@@ -1,0 +1,167 @@
+//! Everything that follows from one function's code, each part computed when it is first asked for.
+
+use std::cell::OnceCell;
+use std::fmt;
+
+use super::liveness::Liveness;
+use super::registers::Effect;
+use super::{Cfg, Entry, Links, Loops, Peak};
+use crate::cubin::{Cubin, Function};
+use crate::sass::{Code, pc_of};
+
+/// What stops an analysis, and the index of the instruction where it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    UnknownEncoding(usize),
+    UnknownTarget(usize),
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::UnknownEncoding(at) => write!(f, "unknown encoding at {:#x}", pc_of(at)),
+            Self::UnknownTarget(at) => write!(f, "unknown branch target at {:#x}", pc_of(at)),
+        }
+    }
+}
+
+/// Lives for one function's turn in one scan; what must outlast that is copied out.
+pub struct Analysis<'a> {
+    pub code: Code<'a>,
+    links: Links,
+    entry: Entry,
+    cfg: OnceCell<Cfg>,
+    loops: OnceCell<Loops>,
+    live_registers: OnceCell<Result<Vec<Option<u8>>, Obstacle>>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(code: Code<'a>, links: Links, entry: Entry) -> Self {
+        Self {
+            code,
+            links,
+            entry,
+            cfg: OnceCell::new(),
+            loops: OnceCell::new(),
+            live_registers: OnceCell::new(),
+        }
+    }
+
+    /// `None` if there is no decoder for the cubin's architecture.
+    pub fn of(cubin: &'a Cubin, function: &Function) -> Option<Self> {
+        let code = Code::encoded(cubin.code(function), cubin.header.target.sm)?;
+        let starts = (function.callees.iter()).map(|&symbol| cubin.elf.symbols[symbol].value);
+        let links = Links {
+            entries: starts.filter_map(|pc| pc.try_into().ok()).collect(),
+            indirect_targets: (cubin.attributes(function))
+                .flat_map(|record| record.indirect_targets())
+                .collect(),
+        };
+        Some(Self::new(code, links, Entry::of(function.is_kernel)))
+    }
+
+    pub fn cfg(&self) -> Result<&Cfg, Obstacle> {
+        let cfg = self.cfg.get_or_init(|| {
+            let flows = (0..self.code.len()).map(|index| self.code.flow(index));
+            Cfg::new(flows, &self.links)
+        });
+        (cfg.unknown_jump()).map_or(Ok(cfg), |at| Err(Obstacle::UnknownTarget(at)))
+    }
+
+    /// The graph, and its loops.
+    pub fn loops(&self) -> Result<(&Cfg, &Loops), Obstacle> {
+        let cfg = self.cfg()?;
+        Ok((cfg, self.loops.get_or_init(|| Loops::new(cfg))))
+    }
+
+    /// How many loops of its own routine hold the instruction with this index.
+    pub fn loop_depth(&self, index: usize) -> Result<u32, Obstacle> {
+        let (cfg, loops) = self.loops()?;
+        Ok(cfg.block_of(index).map_or(0, |block| loops.depth(block)))
+    }
+
+    /// For each instruction; `None` where no path leads.
+    pub fn live_registers(&self) -> Result<&[Option<u8>], Obstacle> {
+        let counts = (self.live_registers).get_or_init(|| self.solve(|it| it.counts()));
+        counts.as_deref().map_err(|&obstacle| obstacle)
+    }
+
+    /// The highest of [`Self::live_registers`], at less cost. `None` if there is no code.
+    pub fn peak(&self) -> Result<Option<Peak>, Obstacle> {
+        self.solve(|it| it.peak())
+    }
+
+    fn solve<T>(&self, answer: impl FnOnce(&Liveness) -> T) -> Result<T, Obstacle> {
+        let cfg = self.cfg()?;
+        let mut effects = Vec::with_capacity(self.code.len());
+        for (number, block) in cfg.blocks().iter().enumerate() {
+            if cfg.routine(number).is_none() {
+                effects.resize(block.instructions.end, Effect::NONE);
+                continue;
+            }
+            for index in block.instructions.clone() {
+                let effect = Effect::of(&self.code, index);
+                effects.push(effect.ok_or(Obstacle::UnknownEncoding(index))?);
+            }
+        }
+        Ok(answer(&Liveness::new(cfg, &effects, self.entry)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    /// Every step from one instruction to another, as `(function, from, to)`.
+    type Steps = BTreeSet<(String, u32, u32)>;
+
+    fn add_block(steps: &mut Steps, name: &str, first: u32, last: u32, next: &[u32]) {
+        let within = (first..last).step_by(16).map(|pc| (pc, pc + 16));
+        let all = within.chain(next.iter().map(|&to| (last, to)));
+        steps.extend(all.map(|(from, to)| (name.to_owned(), from, to)));
+    }
+
+    fn ours(cubin: &Cubin) -> Steps {
+        let mut steps = Steps::new();
+        for function in &cubin.functions {
+            let name = cubin.elf.symbol_name(&cubin.elf.symbols[function.symbol]);
+            let analysis = Analysis::of(cubin, function).unwrap();
+            let cfg = analysis.cfg().unwrap();
+            let start = |&block: &usize| pc_of(cfg.blocks()[block].instructions.start);
+            for block in cfg.reverse_postorder() {
+                let last = pc_of(cfg.blocks()[*block].instructions.end - 1);
+                let next: Vec<_> = cfg.successors(*block).iter().map(start).collect();
+                add_block(&mut steps, &name, start(block), last, &next);
+            }
+        }
+        steps
+    }
+
+    fn recorded(blocks: &str) -> Steps {
+        let mut steps = Steps::new();
+        for line in blocks.lines() {
+            let (name, pcs) = line.split_once(' ').unwrap();
+            let owner = name.trim_start_matches('$').split('$').next().unwrap();
+            let pcs = pcs
+                .split(' ')
+                .map(|pc| u32::from_str_radix(pc, 16).unwrap());
+            let pcs: Vec<_> = pcs.collect();
+            add_block(&mut steps, owner, pcs[0], pcs[1], &pcs[2..]);
+        }
+        steps
+    }
+
+    #[test]
+    fn graphs_equal_those_of_nvdisasm() {
+        for name in ["sm_75_rdc", "sm_90", "sm_120"] {
+            let read = |kind| std::fs::read(format!("fixtures/flow/{name}.{kind}")).unwrap();
+            let ours = ours(&Cubin::parse(read("cubin").into()).unwrap());
+            let theirs = recorded(str::from_utf8(&read("blocks")).unwrap());
+            let differing: Vec<_> = ours.symmetric_difference(&theirs).collect();
+            assert!(differing.is_empty(), "{name}: {differing:x?}");
+            assert!(ours.len() > 300, "{name}");
+        }
+    }
+}
