@@ -80,6 +80,27 @@ pub fn driver_for_toolkit(major: u32) -> Option<u32> {
     }
 }
 
+/// The driver branch that `580.65.06` or `r580` names, or that came with CUDA `13.0`.
+pub fn driver_branch(version: &str) -> Option<u32> {
+    let mut numbers = version.trim().trim_start_matches(['r', 'R']).split('.');
+    let first = numbers.next()?.parse().ok()?;
+    let rest: Vec<u32> = numbers
+        .map(|number| number.parse().ok())
+        .collect::<Option<_>>()?;
+    if (100..10_000).contains(&first) {
+        return Some(first);
+    }
+    // CUDA 11.x brought PTX 7.x, and so on; but 12.6 brought none, which set the rest of 12.x back.
+    let ptx = match (first, *rest.first()?) {
+        (12, 6) => return Some(560),
+        (12, minor @ 7..) => (8, minor - 1),
+        (major, minor) => (major.checked_sub(4)?, minor),
+    };
+    let newest = PTX_DRIVERS[PTX_DRIVERS.len() - 1].0;
+    let is_plausible = PTX_DRIVERS.iter().any(|&(known, _)| known == ptx) || ptx > newest;
+    driver_for_ptx(ptx).filter(|_| is_plausible && first < 20)
+}
+
 #[cfg(test)]
 mod tests {
     use super::Rule::*;

@@ -1,5 +1,6 @@
 //! What is true of a GPU architecture, whatever the binary: targets, limits, occupancy and load rules.
 
+pub mod cliffs;
 pub mod device;
 pub mod gpus;
 pub mod limits;

@@ -46,6 +46,19 @@ pub const DEFINITIONS: &[Definition] = &[
         evaluate: min_driver,
     },
     Definition {
+        name: "driver_branch",
+        description: "A driver's branch, to compare with `min_driver`.",
+        example: "select driver_branch('580.65.06')",
+        params: &[Param(
+            "version",
+            Kind::Text,
+            "Either version that `nvidia-smi` prints: the driver's (`580.65.06`, `580`) or CUDA's (`13.0`).",
+        )],
+        required: 1,
+        returns: || DataType::Int64,
+        evaluate: driver_branch,
+    },
+    Definition {
         name: "device_arch",
         description: "A GPU's architecture, as `archs` names it.",
         example: "select device_arch('RTX 4090')",
@@ -91,6 +104,15 @@ fn min_driver(arguments: &Arguments) -> Result<ArrayRef> {
         for_code.max(for_compression).map(i64::from)
     });
     Ok(Arc::new(Int64Array::from_iter(drivers)))
+}
+
+fn driver_branch(arguments: &Arguments) -> Result<ArrayRef> {
+    let branches = arguments.texts(0, |text| {
+        load::driver_branch(text).map(i64::from).ok_or_else(|| {
+            format!("{text:?} is not a driver version such as 580.65.06, nor a CUDA version from 11.0 on")
+        })
+    })?;
+    Ok(Arc::new(Int64Array::from(branches)))
 }
 
 fn describe_devices(arguments: &Arguments, describe: fn(Device) -> String) -> Result<ArrayRef> {

@@ -17,7 +17,7 @@ const ARCH: Param = Param(
     "An architecture (`sm_90a`, `9.0`) or a product (`H100`). One that is missing from `archs` gives NULL.",
 );
 const REGS: Param = Param("regs", Kind::Integer, "Registers per thread.");
-const LAUNCH: &[Param] = &[
+pub(super) const LAUNCH: &[Param] = &[
     ARCH,
     REGS,
     Param("threads", Kind::Integer, "Threads per block."),
@@ -95,14 +95,15 @@ fn archs(arguments: &Arguments) -> Result<Vec<Option<&'static Limits>>> {
     Ok(limits.into_iter().map(Option::flatten).collect())
 }
 
-fn fit(arguments: &Arguments) -> Result<Vec<Option<Occupancy>>> {
+/// The arguments that [`LAUNCH`] describes.
+pub(super) fn launches(arguments: &Arguments) -> Result<Vec<Option<(&'static Limits, Launch)>>> {
     let archs = archs(arguments)?;
     let regs = arguments.counts(1, None)?;
     let threads = arguments.counts(2, None)?;
     let smem_total = arguments.counts(3, Some(0))?;
     let barriers = arguments.counts(4, Some(0))?;
     let carveout_kb = arguments.counts(5, None)?;
-    let fit = |row: usize| {
+    let launch = |row: usize| {
         let limits = archs[row]?;
         let launch = Launch {
             regs: regs[row]?,
@@ -115,9 +116,17 @@ fn fit(arguments: &Arguments) -> Result<Vec<Option<Occupancy>>> {
             },
             carveout_kb: carveout_kb[row],
         };
-        Some(arch::occupancy(limits, launch))
+        Some((limits, launch))
     };
-    Ok((0..arguments.rows()).map(fit).collect())
+    Ok((0..arguments.rows()).map(launch).collect())
+}
+
+fn fit(arguments: &Arguments) -> Result<Vec<Option<Occupancy>>> {
+    let fit = |(limits, launch)| arch::occupancy(limits, launch);
+    Ok(launches(arguments)?
+        .into_iter()
+        .map(|launch| launch.map(fit))
+        .collect())
 }
 
 fn max_block_size(arguments: &Arguments) -> Result<ArrayRef> {
@@ -178,14 +187,19 @@ fn details(fits: &[Option<Occupancy>]) -> StructArray {
             integers(fits, |fit| Some(fit.smem_per_sm.into())),
         ),
     ];
+    structs(fits, &columns)
+}
+
+/// A struct for each of `rows`, which is NULL where the row is.
+pub(super) fn structs<T>(rows: &[Option<T>], columns: &[(&str, ArrayRef)]) -> StructArray {
     let fields: Fields = columns
         .iter()
         .map(|(name, column)| Field::new(*name, column.data_type().clone(), true))
         .collect();
-    let known = fits.iter().map(Option::is_some).collect();
+    let columns = columns.iter().map(|(_, column)| column.clone()).collect();
     StructArray::new(
         fields,
-        columns.map(|(_, column)| column).to_vec(),
-        Some(known),
+        columns,
+        Some(rows.iter().map(Option::is_some).collect()),
     )
 }
