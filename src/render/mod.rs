@@ -2,9 +2,11 @@
 
 mod csv;
 mod json;
+mod junit;
 mod layout;
 mod markdown;
 mod number;
+mod sarif;
 mod table;
 mod text;
 mod value;
@@ -18,6 +20,8 @@ use std::path::Path;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 
+pub use junit::{TestCase, junit};
+pub use sarif::Sarif;
 pub use text::{markdown_safe, terminal_safe};
 pub use value::{cell_value, row_objects};
 
