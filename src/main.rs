@@ -1,3 +1,5 @@
-//! The `cuxray` command.
+//! The `cuxray` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cuxray::main()
+}

@@ -1,0 +1,6 @@
+//! `include_dir!` cannot tell Cargo to watch the folders that it embeds.
+
+fn main() {
+    println!("cargo::rerun-if-changed=schema");
+    println!("cargo::rerun-if-changed=queries");
+}

@@ -1,0 +1,35 @@
+-- One row per function of any image: SASS or PTX, kernel or not. A callee that lies inside a
+-- kernel's own section is part of that kernel.
+create table functions (
+  -- Unique among the inputs, and the same on every run over them.
+  function_id bigint primary key,
+  -- The image.
+  image_id bigint not null references images,
+  -- The file.
+  file_id bigint not null references files,
+  -- The file, reaching into archives as `x.whl!pkg/_C.so`.
+  path text not null,
+  -- The image's target, such as `sm_90a` or `compute_80`.
+  arch text,
+  -- The demangled name.
+  name text not null,
+  -- The symbol.
+  mangled text not null,
+  -- The name with template arguments folded to `<…>` and no parameters.
+  template text not null,
+  -- The name without what differs between builds of one source: anonymous-namespace hashes,
+  -- CUB and Thrust version tags.
+  match_key text not null,
+  -- Whether it is an entry point (`__global__`).
+  is_kernel boolean not null,
+  -- Whether it is a relocatable kernel whose linked copy lies beside it. Twins count for size only.
+  is_twin boolean not null,
+  -- The symbol's binding in a cubin: `local`, `global` or `weak`.
+  binding text,
+  -- Bytes of machine code, or of PTX text.
+  code_size bigint not null,
+  -- Registers per thread. NULL for PTX.
+  regs bigint,
+  -- Bytes of its own stack frame, per thread.
+  frame bigint
+);

@@ -1,0 +1,50 @@
+-- One row per cubin, PTX module or opaque entry. A cubin may hold no function, so an image for a
+-- target does not show that the target is supported.
+create table images (
+  -- Counts from 1, in the order of the files.
+  image_id bigint primary key,
+  -- The file.
+  file_id bigint not null references files,
+  -- Shared by the images of one fatbin, among which the driver picks one.
+  fatbin_id bigint not null,
+  -- The file, reaching into archives as `x.whl!pkg/_C.so`.
+  path text not null,
+  -- `cubin`, `ptx`, or one of the opaque `lto_ir`, `tile_ir` and `unknown`.
+  kind text not null,
+  -- The target: `sm_90a`, `sm_100f`, `compute_80`, `lto_90`.
+  arch text,
+  -- The target's number: 90 for `sm_90a`.
+  sm bigint,
+  -- Whether it is an input of the device linker (`-rdc`).
+  relocatable boolean,
+  -- `none`, `lz4`, `zstd` or `zlib`.
+  compression text not null,
+  -- Bytes once unpacked.
+  size bigint not null,
+  -- Bytes in the file, its entry's header included. A fatbin's own 16 bytes belong to no image.
+  file_size bigint not null,
+  -- Where its entry starts in the file.
+  file_offset bigint not null,
+  -- The section of the host binary that holds it.
+  host_section text,
+  -- The CUDA release that built a cubin, such as `12.8`.
+  toolkit text,
+  -- The ISA version of PTX, such as `8.7`.
+  ptx_version text,
+  -- The PTX target that a cubin was compiled from, such as `compute_80`.
+  virtual_arch text,
+  -- The options of ptxas, or of NVVM for LTO-IR, where they are recorded.
+  compiler_options text,
+  -- The source or object file, inferred from line information, internal symbols or the member's name.
+  translation_unit text,
+  -- Whether a cubin has line tables (`-lineinfo` or `-G`).
+  has_line_info boolean,
+  -- Bytes of a cubin's `__device__` variables.
+  global_size bigint,
+  -- A cubin's `e_flags`.
+  elf_flags bigint,
+  -- A cubin's `EI_OSABI`.
+  elf_os_abi bigint,
+  -- A cubin's `EI_ABIVERSION`: 7 or 8.
+  elf_abi_version bigint
+);

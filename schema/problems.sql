@@ -1,0 +1,10 @@
+-- One row per thing that could not be read. Selecting from it opens every image. A file with no
+-- CUDA in it is no problem.
+create table problems (
+  -- The file, reaching into archives as `x.whl!pkg/_C.so`.
+  path text not null,
+  -- `unreadable`, `empty`, `truncated`, `corrupt`, `unsupported` or `too_large`.
+  kind text not null,
+  -- Where in the file, and what is wrong.
+  message text not null
+);

@@ -1,0 +1,153 @@
+//! Flags that many commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ValueEnum};
+use regex::Regex;
+
+use crate::engine::{ArchPattern, Scope};
+use crate::ingest::{BlockShape, LaunchOptions};
+use crate::queries::Argument;
+use crate::render;
+
+/// Everything that a command over binaries takes, besides its inputs.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Common {
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// Open more inputs as NAME.kernels, NAME.images and so on
+    #[arg(long, value_name = "NAME=INPUT", help_heading = "Scope")]
+    pub attach: Vec<Argument>,
+    /// Print the SQL that would run, which also works in `cuxray sql`
+    #[arg(long, help_heading = "Output")]
+    pub show_sql: bool,
+    /// Say on standard error how many images were read and functions analysed
+    #[arg(long, help_heading = "Output")]
+    pub stats: bool,
+    /// Accepted for the sake of scripts; nothing is ever cached
+    #[arg(long, hide = true)]
+    pub no_cache: bool,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Scope")]
+pub struct ScopeArgs {
+    /// Only functions whose demangled or mangled name matches
+    #[arg(long, short = 'k', value_name = "REGEX")]
+    pub kernel: Option<Regex>,
+    /// Only these targets; sm_90 includes sm_90a
+    #[arg(long, short = 'a', value_name = "ARCH", value_delimiter = ',')]
+    pub arch: Vec<ArchPattern>,
+    /// The block shape that kernels are launched with
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    pub threads: Option<BlockShape>,
+    /// Dynamic shared memory per block
+    #[arg(long, value_name = "BYTES")]
+    pub smem_dynamic: Option<u32>,
+    /// The preferred shared-memory carve-out of an SM
+    #[arg(long, value_name = "KB")]
+    pub carveout: Option<u32>,
+}
+
+impl ScopeArgs {
+    pub fn scope(&self) -> Scope {
+        let launch = LaunchOptions {
+            block: self.threads,
+            smem_dynamic: self.smem_dynamic,
+            carveout_kb: self.carveout,
+        };
+        Scope {
+            kernel: self.kernel.clone(),
+            archs: self.arch.clone(),
+            launch,
+        }
+    }
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// How to write the result [default: by the extension of -o, else table]
+    #[arg(long, short = 'f', value_parser = formats(&[]))]
+    pub format: Option<Format>,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    /// Write to a file, and not to standard output
+    #[arg(long, short = 'o', value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Never shorten a name to fit the terminal
+    #[arg(long)]
+    pub full_names: bool,
+    /// Use no colour, as when NO_COLOR is set
+    #[arg(long)]
+    pub no_color: bool,
+}
+
+impl OutputArgs {
+    pub fn format(&self) -> Format {
+        (self.format.or(self.json.then_some(Format::Json)))
+            .or_else(|| Format::from_extension(self.output.as_deref()?))
+            .unwrap_or(Format::Table)
+    }
+}
+
+/// Every command has the first five; see [`offer`] for the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Jsonl,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+    Sarif,
+    Junit,
+    Editor,
+}
+
+impl Format {
+    /// The renderer of plain rows, for the formats that are one.
+    pub fn of_rows(self) -> Option<render::Format> {
+        Some(match self {
+            Self::Table => render::Format::Table,
+            Self::Json => render::Format::Json,
+            Self::Jsonl => render::Format::Jsonl,
+            Self::Csv => render::Format::Csv,
+            Self::Markdown => render::Format::Markdown,
+            Self::Html | Self::Sarif | Self::Junit | Self::Editor => return None,
+        })
+    }
+
+    fn from_extension(path: &Path) -> Option<Self> {
+        Some(
+            match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+                "json" => Self::Json,
+                "jsonl" | "ndjson" => Self::Jsonl,
+                "csv" => Self::Csv,
+                "md" | "markdown" => Self::Markdown,
+                "html" | "htm" => Self::Html,
+                "sarif" => Self::Sarif,
+                "xml" => Self::Junit,
+                _ => return None,
+            },
+        )
+    }
+}
+
+/// Lets a command take further formats: `#[command(mut_arg("format", offer(&[Format::Html])))]`.
+#[allow(dead_code)]
+pub fn offer(extra: &'static [Format]) -> impl Fn(Arg) -> Arg {
+    move |arg| arg.value_parser(formats(extra))
+}
+
+fn formats(extra: &[Format]) -> impl TypedValueParser<Value = Format> + use<> {
+    let offered = (Format::value_variants().iter())
+        .filter(|format| format.of_rows().is_some() || extra.contains(format));
+    PossibleValuesParser::new(offered.filter_map(Format::to_possible_value))
+        .try_map(|name| Format::from_str(&name, false))
+}

@@ -1,0 +1,87 @@
+//! The command line: arguments, commands and exit codes.
+
+mod args;
+mod demo;
+mod listing;
+mod output;
+mod progress;
+mod queries;
+mod run;
+mod schema;
+mod sql;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::render::terminal_safe;
+
+/// SQL over what the compiler froze into CUDA binaries. No GPU, no CUDA toolkit.
+#[derive(Parser)]
+#[command(
+    name = "cuxray",
+    version,
+    max_term_width = 110,
+    arg_required_else_help = true
+)]
+#[command(
+    after_help = "Try `cuxray demo`.\nExit codes: 0 fine, 1 a gate or --fail-on found something, 2 could not tell."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Answer SQL over binaries
+    Sql(sql::SqlArgs),
+    /// Run a stock query or a query file
+    Run(sql::RunArgs),
+    /// List the stock queries, or print one
+    Queries(queries::Args),
+    /// Describe the tables and functions
+    Schema(schema::Args),
+    /// Find the spills of a bundled example
+    Demo(demo::Args),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Outcome> {
+        match self {
+            Self::Sql(args) => sql::sql(args),
+            Self::Run(args) => sql::run(args),
+            Self::Queries(args) => queries::run(args),
+            Self::Schema(args) => schema::run(args),
+            Self::Demo(args) => demo::run(args),
+        }
+    }
+}
+
+/// How a command ended. The greater of two outcomes is that of both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Fine = 0,
+    /// A gate or a `--fail-on-*` found something.
+    #[allow(dead_code)]
+    Found = 1,
+    CouldNotTell = 2,
+}
+
+/// Runs the `cuxray` program on the process's arguments.
+pub fn main() -> ExitCode {
+    let outcome = Cli::parse().command.run().unwrap_or_else(|error| {
+        tell("error", format_args!("{error:#}"));
+        Outcome::CouldNotTell
+    });
+    ExitCode::from(outcome as u8)
+}
+
+/// Writes a message to standard error. It may quote a binary, so it is made safe for a terminal.
+fn tell(level: &str, message: impl std::fmt::Display) {
+    progress::clear();
+    let message = message.to_string();
+    let lines: Vec<_> = message.lines().map(terminal_safe).collect();
+    let _ = writeln!(io::stderr(), "{level}: {}", lines.join("\n"));
+}

@@ -1,0 +1,96 @@
+//! A progress bar on standard error, for work that is long enough to need one.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::ingest::Work;
+use crate::sync::lock;
+
+/// The bar shows once the terminal has been quiet for this long.
+const PATIENCE: Duration = Duration::from_millis(400);
+const TICK: Duration = Duration::from_millis(100);
+
+/// One for the process, as the terminal is.
+static SCREEN: Mutex<Screen> = Mutex::new(Screen {
+    bar: None,
+    last_write: None,
+});
+
+struct Screen {
+    bar: Option<ProgressBar>,
+    last_write: Option<Instant>,
+}
+
+/// Runs `write` with the bar off the screen.
+pub fn hidden<T>(write: impl FnOnce() -> T) -> T {
+    let mut screen = lock(&SCREEN);
+    if let Some(bar) = screen.bar.take() {
+        bar.finish_and_clear();
+    }
+    let outcome = write();
+    screen.last_write = Some(Instant::now());
+    outcome
+}
+
+pub fn clear() {
+    hidden(|| ());
+}
+
+/// Shows the progress of `work` until it is dropped.
+pub struct Progress(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Progress {
+    pub fn start(work: Arc<Work>) -> Self {
+        Self(io::stderr().is_terminal().then(|| {
+            clear();
+            let (stop, stopped) = mpsc::channel();
+            let start = work.bytes_scanned.get();
+            let painter = std::thread::spawn(move || {
+                while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    paint(&work, start);
+                }
+            });
+            (stop, painter)
+        }))
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some((stop, painter)) = self.0.take() {
+            drop(stop);
+            let _ = painter.join();
+            clear();
+        }
+    }
+}
+
+fn paint(work: &Work, start: u64) {
+    let mut screen = lock(&SCREEN);
+    if screen
+        .last_write
+        .is_some_and(|last| last.elapsed() < PATIENCE)
+    {
+        return;
+    }
+    let (scanned, planned) = (work.bytes_scanned.get(), work.bytes_planned.get());
+    let template = match planned {
+        _ if scanned < planned => "{spinner} scanning [{bar:30}] {bytes} of {total_bytes}",
+        _ => "{spinner} working, {msg} files read",
+    };
+    let bar = screen.bar.get_or_insert_with(ProgressBar::no_length);
+    if let Ok(style) = ProgressStyle::with_template(template) {
+        bar.set_style(style.progress_chars("=> "));
+    }
+    bar.update(|state| {
+        state.set_len(planned.saturating_sub(start));
+        state.set_pos(scanned.saturating_sub(start));
+    });
+    bar.set_message(work.files_explored.get().to_string());
+    bar.tick();
+}

@@ -1,0 +1,48 @@
+//! `cuxray queries`.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::args::OutputArgs;
+use super::output::Output;
+use super::{Outcome, listing};
+use crate::queries::{Query, stock_names};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The query to print. Save it, change it, and give it to `cuxray run`
+    name: Option<String>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let mut out = Output::open(args.output.output.as_deref())?;
+    match &args.name {
+        Some(name) => out.write_all(Query::stock(name)?.text.as_bytes())?,
+        None => {
+            let describe = |query: Query| {
+                let params: Vec<_> = query.params.into_iter().map(|param| param.name).collect();
+                [
+                    query.name,
+                    query.kind.name().to_owned(),
+                    query.summary,
+                    params.join(", "),
+                ]
+            };
+            let rows = stock_names()
+                .into_iter()
+                .map(|name| Query::stock(name).map(describe));
+            let rows = rows.collect::<Result<Vec<_>, _>>()?;
+            listing::write(
+                &mut out,
+                &args.output,
+                ["query", "kind", "summary", "params"],
+                &rows,
+            )?;
+        }
+    }
+    out.commit()?;
+    Ok(Outcome::Fine)
+}

@@ -1,0 +1,313 @@
+//! What every command over binaries does: open the inputs, run queries, write rows, report problems.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use serde_json::{Map, Value};
+
+use super::args::{Common, Format};
+use super::output::{Output, UntilClosed};
+use super::progress::Progress;
+use super::{Outcome, tell};
+use crate::engine::{self, Access, RowStream, Rows, Session};
+use crate::error::Error;
+use crate::ingest::Work;
+use crate::queries::{Call, quote};
+use crate::render::{self, RowWriter, Style, markdown_safe, terminal_safe};
+
+/// More warnings than this would scroll the result away.
+const MOST_WARNINGS: usize = 10;
+
+/// One command's session and output. Under `--show-sql` it prints each query instead of running it,
+/// gives no rows back, and drops all else that is written to it.
+pub struct Run {
+    pub session: Session,
+    pub format: Format,
+    pub style: Style,
+    pub shows_sql: bool,
+    pub access: Access,
+    out: Output,
+    work: Arc<Work>,
+    shows_stats: bool,
+    has_section: bool,
+    progress: Progress,
+}
+
+impl Run {
+    /// With no inputs, the current folder is read if a query needs it.
+    pub fn start(inputs: &[PathBuf], common: &Common) -> Result<Self> {
+        let work = Arc::<Work>::default();
+        let out = Output::open(common.output.output.as_deref())?;
+        let mut run = Self {
+            session: Session::new(work.clone())?,
+            format: common.output.format(),
+            style: out.style(&common.output),
+            shows_sql: common.show_sql,
+            access: Access::Full,
+            out,
+            progress: Progress::start(work.clone()),
+            work,
+            shows_stats: common.stats,
+            has_section: false,
+        };
+        if !inputs.is_empty() && !run.shows_sql {
+            run.session.reopen(inputs)?;
+        }
+        let mut attached = BTreeMap::<_, Vec<_>>::new();
+        for given in &common.attach {
+            attached
+                .entry(&given.name)
+                .or_default()
+                .push(PathBuf::from(&given.value));
+        }
+        for (name, inputs) in attached {
+            run.attach(name, &inputs)?;
+        }
+        run.session.set_scope(common.scope.scope());
+        for (name, value) in run.session.scope().settings().filter(|_| common.show_sql) {
+            writeln!(run.out, "set cuxray.{name} = {};", quote(&value))?;
+        }
+        Ok(run)
+    }
+
+    pub fn attach(&mut self, name: &str, inputs: &[PathBuf]) -> Result<()> {
+        match self.shows_sql {
+            true => writeln!(self.out, "-- Needs --attach {}=INPUT", terminal_safe(name))?,
+            false => self.session.attach(name, inputs)?,
+        }
+        Ok(())
+    }
+
+    /// Writes the rows of each statement as they arrive, in the chosen format. Returns their number.
+    pub fn stream(&mut self, call: &Call) -> Result<usize> {
+        let (format, mut count) = (self.row_format()?, 0);
+        for statement in self.statements(call, &call.sql()?)? {
+            let rows = self
+                .session
+                .execute(statement, self.access)
+                .map_err(|error| named(call, error))?;
+            let schema = rows.schema();
+            if schema.fields().is_empty() {
+                rows.into_rows()?;
+                continue;
+            }
+            if std::mem::replace(&mut self.has_section, true)
+                && matches!(self.format, Format::Table | Format::Markdown)
+            {
+                writeln!(self.out)?;
+            }
+            let counted =
+                rows.inspect(|batch| count += batch.as_ref().map_or(0, RecordBatch::num_rows));
+            write_rows(&mut self.out, format, self.style, schema, counted)?;
+        }
+        Ok(count)
+    }
+
+    /// The rows of the last statement.
+    pub fn fetch(&mut self, call: &Call) -> Result<Rows> {
+        self.fetch_sql(call, &call.sql()?)
+    }
+
+    /// As [`Run::fetch`], with each row as a JSON object.
+    pub fn objects(&mut self, call: &Call) -> Result<Vec<Map<String, Value>>> {
+        Ok(self
+            .fetch(call)?
+            .batches
+            .iter()
+            .flat_map(render::row_objects)
+            .collect())
+    }
+
+    /// Keeps a one-statement query's rows as a table, so that several others share one scan.
+    pub fn materialize(&mut self, table: &str, call: &Call) -> Result<()> {
+        self.fetch_sql(call, &format!("create table {table} as\n{}", call.sql()?))
+            .map(drop)
+    }
+
+    /// A query's rows under a heading, or nothing if it has none. For a table or Markdown.
+    pub fn section(&mut self, title: &str, call: &Call) -> Result<()> {
+        let rows = self.fetch(call)?;
+        if !rows.is_empty() {
+            self.heading(title)?;
+            self.write_rows(rows)?;
+        }
+        Ok(())
+    }
+
+    pub fn heading(&mut self, title: &str) -> Result<()> {
+        let gap = if std::mem::replace(&mut self.has_section, true) {
+            "\n"
+        } else {
+            ""
+        };
+        match self.format {
+            Format::Markdown => writeln!(self, "{gap}### {}\n", markdown_safe(title))?,
+            _ if self.style.color => {
+                writeln!(self, "{gap}\x1b[1;36m{}\x1b[0m", terminal_safe(title))?
+            }
+            _ => writeln!(self, "{gap}{}", terminal_safe(title))?,
+        }
+        Ok(())
+    }
+
+    pub fn write_rows(&mut self, rows: Rows) -> Result<()> {
+        let format = self.row_format()?;
+        match self.shows_sql {
+            true => Ok(()),
+            false => write_rows(
+                &mut self.out,
+                format,
+                self.style,
+                rows.schema,
+                rows.batches.into_iter().map(Ok),
+            ),
+        }
+    }
+
+    pub fn write_json(&mut self, document: &impl serde::Serialize) -> Result<()> {
+        let text = serde_json::to_string_pretty(document)?;
+        Ok(writeln!(self, "{text}")?)
+    }
+
+    /// Puts the output in place and reports the problems met. One in a named input is an error.
+    pub fn finish(self) -> Result<Outcome> {
+        drop(self.progress);
+        self.out.commit()?;
+        let (errors, warnings): (Vec<_>, Vec<_>) = self
+            .session
+            .problems()
+            .into_iter()
+            .partition(|problem| problem.in_named_input);
+        for (level, problems) in [("warning", &warnings), ("error", &errors)] {
+            problems
+                .iter()
+                .take(MOST_WARNINGS)
+                .for_each(|problem| tell(level, problem));
+            if let more @ 1.. = problems.len().saturating_sub(MOST_WARNINGS) {
+                tell(
+                    level,
+                    format_args!("and {more} more; `select * from problems` lists them"),
+                );
+            }
+        }
+        if self.session.inputs().any(|inputs| inputs.images.is_empty()) {
+            tell("warning", "no CUDA code was found in the folder");
+        }
+        if self.shows_stats {
+            let (images, functions) = (
+                self.work.images_read.get(),
+                self.work.functions_analysed.get(),
+            );
+            tell(
+                "stats",
+                format_args!("{images} images read, {functions} functions analysed"),
+            );
+        }
+        // Unmapping a large library takes longer than the process has left to live.
+        std::mem::forget(self.session);
+        Ok(if errors.is_empty() {
+            Outcome::Fine
+        } else {
+            Outcome::CouldNotTell
+        })
+    }
+
+    fn fetch_sql(&mut self, call: &Call, sql: &str) -> Result<Rows> {
+        let mut last = Rows::default();
+        for statement in self.statements(call, sql)? {
+            let rows = self
+                .session
+                .execute(statement, self.access)
+                .and_then(RowStream::into_rows);
+            last = rows.map_err(|error| named(call, error))?;
+        }
+        Ok(last)
+    }
+
+    /// The statements to run: none if they are only to be shown.
+    fn statements(&mut self, call: &Call, sql: &str) -> Result<Vec<engine::Statement>> {
+        let statements = engine::parse(sql).map_err(|error| named(call, error))?;
+        if statements.is_empty() {
+            bail!(call.query.error("there is no SQL statement"));
+        }
+        if !self.shows_sql {
+            return Ok(statements);
+        }
+        let sql = sql.trim_end();
+        let in_comment = sql
+            .lines()
+            .next_back()
+            .is_some_and(|last| last.contains("--"));
+        writeln!(
+            self.out,
+            "{sql}{}\n",
+            if in_comment {
+                "\n;"
+            } else if sql.ends_with(';') {
+                ""
+            } else {
+                ";"
+            }
+        )?;
+        Ok(Vec::new())
+    }
+
+    fn row_format(&self) -> Result<render::Format> {
+        let name = format!("{:?}", self.format).to_lowercase();
+        self.format
+            .of_rows()
+            .with_context(|| format!("this command does not write {name}; choose a --format"))
+    }
+}
+
+impl Write for Run {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.shows_sql {
+            Ok(bytes.len())
+        } else {
+            self.out.write(bytes)
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Writes batches until they end or nobody reads any more.
+pub fn write_rows(
+    out: &mut Output,
+    format: render::Format,
+    style: Style,
+    schema: SchemaRef,
+    mut batches: impl Iterator<Item = Result<RecordBatch, Error>>,
+) -> Result<()> {
+    let mut out = UntilClosed(out);
+    let mut writer = RowWriter::new(format, schema, style, &mut out);
+    let written = batches
+        .try_for_each(|batch| anyhow::Ok(writer.write(&batch?)?))
+        .and_then(|()| Ok(writer.finish()?));
+    match written {
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            Ok(())
+        }
+        other => other,
+    }
+}
+
+/// Says which query a mistake is in.
+fn named(call: &Call, error: Error) -> Error {
+    match error {
+        Error::Query(why) => call.query.error(why),
+        other => other,
+    }
+}

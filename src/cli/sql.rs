@@ -1,0 +1,95 @@
+//! `cuxray sql` and `cuxray run`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::Outcome;
+use super::args::Common;
+use super::run::Run;
+use crate::queries::{Argument, Call, Kind, Query};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  cuxray sql \"select name, arch, spill_bytes from kernels where spill_bytes > 0\" lib.so"
+)]
+pub struct SqlArgs {
+    /// One or more statements; `cuxray schema` describes the tables
+    #[arg(required_unless_present = "file", allow_hyphen_values = true)]
+    query: Option<String>,
+    /// Binaries, wheels, archives or folders [default: the current folder]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Read the statements from a file; - is standard input
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// The value of $NAME
+    #[arg(long, short = 'p', value_name = "NAME=VALUE")]
+    param: Vec<Argument>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    /// A name from `cuxray queries`, or a .sql file
+    #[arg(value_name = "NAME|FILE.sql")]
+    query: String,
+    /// Binaries, wheels, archives or folders [default: the current folder]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The value of a parameter
+    #[arg(long, short = 'p', value_name = "NAME=VALUE")]
+    param: Vec<Argument>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn sql(mut args: SqlArgs) -> Result<Outcome> {
+    let query = match (&args.file, args.query) {
+        (Some(file), first_input) => {
+            refuse_as_output(file, &args.common)?;
+            args.inputs.splice(..0, first_input.map(PathBuf::from));
+            Query::read(file)?
+        }
+        (None, Some(text)) if Path::new(&text).exists() => {
+            bail!("`{text}` is a file, but the query comes first; to run a file of SQL, use --file")
+        }
+        (None, text) => Query::parse("", &text.unwrap_or_default())?,
+    };
+    let mut run = Run::start(&args.inputs, &args.common)?;
+    run.stream(&Call::new(query).with_all(&args.param))?;
+    run.finish()
+}
+
+pub fn run(args: RunArgs) -> Result<Outcome> {
+    refuse_as_output(Path::new(&args.query), &args.common)?;
+    let call = Call::new(Query::find(&args.query)?).with_all(&args.param);
+    call.sql()?;
+    let mut run = match (call.query.kind, &args.inputs[..]) {
+        (Kind::Diff, [old, new]) => {
+            let mut run = Run::start(&[], &args.common)?;
+            run.attach("old", std::slice::from_ref(old))?;
+            run.attach("new", std::slice::from_ref(new))?;
+            run
+        }
+        (Kind::Diff, _) if args.common.attach.is_empty() => {
+            bail!("{} compares two inputs: give OLD and NEW", args.query)
+        }
+        _ => Run::start(&args.inputs, &args.common)?,
+    };
+    run.stream(&call)?;
+    run.finish()
+}
+
+fn refuse_as_output(query_file: &Path, common: &Common) -> Result<()> {
+    let output = common
+        .output
+        .output
+        .as_ref()
+        .and_then(|output| output.canonicalize().ok());
+    if output.is_some() && output == query_file.canonicalize().ok() {
+        bail!("{}: will not write over the query", query_file.display());
+    }
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! Runs SQL: sessions, their catalogs, and guards against DataFusion's silent wrong answers.
+
+mod arithmetic;
+mod catalog;
+mod message;
+mod rewrite;
+mod rows;
+mod scope;
+mod session;
+mod statement;
+
+pub use message::suggestion;
+pub use rows::{RowStream, Rows};
+pub use scope::{ArchPattern, Scope};
+pub use session::{Access, Session};
+pub use statement::{Statement, parse};

@@ -1,0 +1,120 @@
+//! What `--kernel`, `--arch` and the launch flags do to every table. Each is also a setting, as in
+//! `set cuxray.arch = 'sm_90'`, so that SQL can say all that a command line can.
+
+use std::fmt;
+use std::str::FromStr;
+
+use datafusion::logical_expr::{Expr, Operator, binary_expr, col, lit};
+use regex::Regex;
+
+use super::message::suggestion;
+use crate::arch::{Form, Target, Variant};
+use crate::error::Error;
+use crate::ingest::LaunchOptions;
+use crate::schema::TableDef;
+
+const SETTINGS: [&str; 5] = ["kernel", "arch", "threads", "smem_dynamic", "carveout"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Searched for in the demangled and the mangled name.
+    pub kernel: Option<Regex>,
+    /// Empty for all.
+    pub archs: Vec<ArchPattern>,
+    pub launch: LaunchOptions,
+}
+
+/// A target. A plain one also stands for its `a` and `f` variants.
+#[derive(Clone, Copy, Debug)]
+pub struct ArchPattern(pub Target);
+
+impl ArchPattern {
+    fn targets(self) -> impl Iterator<Item = Target> {
+        [Variant::Plain, Variant::Specific, Variant::Family]
+            .into_iter()
+            .filter(move |&variant| [Variant::Plain, variant].contains(&self.0.variant))
+            .map(move |variant| Target { variant, ..self.0 })
+    }
+}
+
+impl FromStr for ArchPattern {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_lowercase();
+        let number = || {
+            format!("sm_{}", text.trim_start_matches("sm").replace('.', ""))
+                .parse()
+                .ok()
+        };
+        let target = text.parse().ok().or_else(number);
+        let is_plausible = |target: &Target| target.form != Form::Sass || target.sm >= 10;
+        (target.filter(is_plausible).map(Self))
+            .ok_or_else(|| format!("`{text}` is not a target such as sm_90, sm_100f or compute_80"))
+    }
+}
+
+impl Scope {
+    /// Applies `set cuxray.NAME = VALUE`; `None` clears the setting.
+    pub(super) fn set(&mut self, name: &str, value: Option<&str>) -> Result<(), Error> {
+        fn parse<T: FromStr<Err: fmt::Display>>(value: Option<&str>) -> Result<Option<T>, String> {
+            value
+                .map(str::parse)
+                .transpose()
+                .map_err(|error: T::Err| error.to_string())
+        }
+        let outcome = match name {
+            "kernel" => parse(value).map(|kernel| self.kernel = kernel),
+            "arch" => (value
+                .into_iter()
+                .flat_map(|list| list.split(','))
+                .map(str::parse))
+            .collect::<Result<_, _>>()
+            .map(|archs| self.archs = archs),
+            "threads" => parse(value).map(|block| self.launch.block = block),
+            "smem_dynamic" => parse(value).map(|bytes| self.launch.smem_dynamic = bytes),
+            "carveout" => parse(value).map(|kb| self.launch.carveout_kb = kb),
+            _ => Err(format!("no such setting{}", suggestion(name, SETTINGS))),
+        };
+        outcome.map_err(|why| Error::Query(format!("cuxray.{name}: {why}")))
+    }
+
+    /// The settings that are in effect, as `set` would be given them.
+    pub fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let archs: Vec<_> = self.archs.iter().map(|arch| arch.0.to_string()).collect();
+        let values = [
+            self.kernel.as_ref().map(Regex::to_string),
+            (!archs.is_empty()).then(|| archs.join(",")),
+            self.launch.block.map(|block| block.to_string()),
+            self.launch.smem_dynamic.map(|bytes| bytes.to_string()),
+            self.launch.carveout_kb.map(|kb| kb.to_string()),
+        ];
+        SETTINGS
+            .into_iter()
+            .zip(values)
+            .filter_map(|(name, value)| Some((name, value?)))
+    }
+
+    /// The condition that this scope puts on a table, if any.
+    pub(super) fn condition(&self, table: &TableDef) -> Option<Expr> {
+        let arch =
+            (!self.archs.is_empty() && table.has_column("image_id") && table.has_column("arch"))
+                .then(|| {
+                    let targets = self.archs.iter().flat_map(|arch| arch.targets());
+                    col("arch").in_list(
+                        targets.map(|target| lit(target.to_string())).collect(),
+                        false,
+                    )
+                });
+        let kernel = self
+            .kernel
+            .as_ref()
+            .filter(|_| table.has_column("mangled"))
+            .map(|pattern| {
+                let matches =
+                    |column| binary_expr(col(column), Operator::RegexMatch, lit(pattern.as_str()));
+                matches("mangled").or(matches("name"))
+            });
+        arch.into_iter().chain(kernel).reduce(Expr::and)
+    }
+}

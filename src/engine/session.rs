@@ -1,0 +1,282 @@
+//! A session: inputs, settings, and the one path that every statement takes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use arrow::array::RecordBatch;
+use datafusion::catalog::MemorySchemaProvider;
+use datafusion::common::exec_err;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::error::DataFusionError;
+use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::context::SQLOptions;
+use datafusion::logical_expr::{
+    CreateMemoryTable, CreateView, DdlStatement, DropTable, LogicalPlan, ScalarUDF, SetVariable,
+};
+use datafusion::prelude::{SessionConfig, SessionContext};
+use tokio::runtime::Runtime;
+
+use super::arithmetic::WideArithmetic;
+use super::catalog::{Catalog, Database, MAIN};
+use super::message::explain;
+use super::rewrite::rewrite;
+use super::{RowStream, Scope, Statement, parse};
+use crate::error::{Error, Problem};
+use crate::functions::functions;
+use crate::ingest::{Inputs, Work, is_binary};
+use crate::schema;
+use crate::sync::lock;
+
+const ROOT: &str = "cuxray";
+/// Plans are walked recursively, and a gate over many rules is deep.
+const WORKER_STACK_BYTES: usize = 16 << 20;
+
+/// What a statement may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Queries only: nothing is created, set or written.
+    ReadOnly,
+    Full,
+}
+
+/// SQL over a set of CUDA binaries.
+///
+/// Its methods block, so call them from outside any async runtime, or in `spawn_blocking`.
+pub struct Session {
+    context: SessionContext,
+    functions: Vec<ScalarUDF>,
+    databases: BTreeMap<String, Arc<Database>>,
+    created: Arc<MemorySchemaProvider>,
+    scope: Arc<Mutex<Scope>>,
+    work: Arc<Work>,
+    stops_on_interrupt: bool,
+    runtime: Runtime,
+}
+
+impl Session {
+    /// Opens files and folders. Images are unpacked only when a query needs them.
+    pub fn open(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Self, Error> {
+        let mut session = Self::new(Arc::default())?;
+        session.attach(MAIN, inputs)?;
+        Ok(session)
+    }
+
+    /// Opens more inputs as `name.kernels`, `name.images` and so on, replacing any of that name.
+    pub fn attach(
+        &mut self,
+        name: &str,
+        inputs: impl IntoIterator<Item = impl Into<PathBuf>>,
+    ) -> Result<(), Error> {
+        let database = Database::unopened(
+            inputs.into_iter().map(Into::into).collect(),
+            self.work.clone(),
+        );
+        database.open()?;
+        self.register(name, database)
+    }
+
+    /// Runs one or more statements, and returns the rows of the last.
+    pub fn query(&self, sql: &str) -> Result<Vec<RecordBatch>, Error> {
+        let mut last = Vec::new();
+        for statement in parse(sql)? {
+            last = self
+                .execute(statement, Access::Full)?
+                .collect::<Result<_, _>>()?;
+        }
+        Ok(last)
+    }
+
+    /// A session over the current folder, which is read only if a query needs it.
+    pub(crate) fn new(work: Arc<Work>) -> Result<Self, Error> {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .thread_stack_size(WORKER_STACK_BYTES)
+            .enable_all()
+            .build()
+            .map_err(|error| Error::Query(format!("cannot start threads: {error}")))?;
+        let functions = functions();
+        let mut session = Self {
+            context: context(&functions),
+            functions,
+            databases: BTreeMap::new(),
+            created: Arc::default(),
+            scope: Arc::default(),
+            work: work.clone(),
+            stops_on_interrupt: false,
+            runtime,
+        };
+        session.register(MAIN, Database::unopened(vec![".".into()], work))?;
+        Ok(session)
+    }
+
+    /// Replaces the inputs that unqualified tables describe.
+    pub(crate) fn reopen(&mut self, inputs: &[PathBuf]) -> Result<(), Error> {
+        self.attach(MAIN, inputs)
+    }
+
+    /// As [`Session::reopen`], with one file that is part of the program.
+    pub(crate) fn reopen_embedded(
+        &mut self,
+        path: &str,
+        bytes: &'static [u8],
+    ) -> Result<(), Error> {
+        let inputs = Inputs::of_bytes(path, bytes.into(), self.work.clone())?;
+        self.register(MAIN, Database::of(inputs))
+    }
+
+    pub(crate) fn scope(&self) -> Scope {
+        lock(&self.scope).clone()
+    }
+
+    pub(crate) fn set_scope(&self, scope: Scope) {
+        *lock(&self.scope) = scope;
+    }
+
+    /// From now on Ctrl-C ends the running statement with [`Error::Cancelled`], and not the process.
+    pub(crate) fn stop_on_interrupt(&mut self) {
+        self.stops_on_interrupt = true;
+    }
+
+    /// The inputs that have been opened so far.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Arc<Inputs>> {
+        self.databases
+            .values()
+            .filter_map(|database| database.opened())
+    }
+
+    /// The problems that queries have met so far.
+    pub(crate) fn problems(&self) -> Vec<Problem> {
+        let mut problems: Vec<_> = self.inputs().flat_map(|inputs| inputs.problems()).collect();
+        problems.sort();
+        problems.dedup();
+        problems
+    }
+
+    /// Starts a statement. One that only defines or sets something gives no columns.
+    pub(crate) fn execute(
+        &self,
+        mut statement: Statement,
+        access: Access,
+    ) -> Result<RowStream<'_>, Error> {
+        rewrite(&mut statement, &self.functions)?;
+        let mut plan = self.wait(self.context.state().statement_to_plan(statement))?;
+        if access == Access::ReadOnly {
+            let queries_only = SQLOptions::new()
+                .with_allow_ddl(false)
+                .with_allow_dml(false)
+                .with_allow_statements(false);
+            let refusal = "this SQL is run read-only: it may query, but not create, set or copy";
+            queries_only
+                .verify_plan(&plan)
+                .map_err(|_| Error::Query(refusal.to_owned()))?;
+        }
+        refuse_destruction(&plan)?;
+        if self.apply_setting(&plan)? {
+            plan = LogicalPlan::default();
+        }
+        let batches = self.wait(async {
+            self.context
+                .execute_logical_plan(plan)
+                .await?
+                .execute_stream()
+                .await
+        })?;
+        Ok(RowStream {
+            session: self,
+            batches,
+        })
+    }
+
+    pub(super) fn wait<T>(
+        &self,
+        task: impl Future<Output = Result<T, DataFusionError>>,
+    ) -> Result<T, Error> {
+        self.runtime.block_on(async {
+            tokio::select! {
+                outcome = task => outcome.map_err(explain),
+                _ = tokio::signal::ctrl_c(), if self.stops_on_interrupt => Err(Error::Cancelled),
+            }
+        })
+    }
+
+    /// Carries out `set cuxray.NAME = VALUE`, and says whether the plan was that.
+    fn apply_setting(&self, plan: &LogicalPlan) -> Result<bool, Error> {
+        use datafusion::logical_expr::Statement::{ResetVariable, SetVariable as Set};
+        let (variable, value) = match plan {
+            LogicalPlan::Statement(Set(SetVariable { variable, value })) => {
+                (variable, Some(value.as_str()))
+            }
+            LogicalPlan::Statement(ResetVariable(reset)) => (&reset.variable, None),
+            _ => return Ok(false),
+        };
+        match variable.strip_prefix("cuxray.") {
+            Some(name) => lock(&self.scope)
+                .set(name, value.filter(|value| !value.is_empty()))
+                .map(|()| true),
+            None => Ok(false),
+        }
+    }
+
+    fn register(&mut self, name: &str, database: Arc<Database>) -> Result<(), Error> {
+        let name = name.to_lowercase();
+        let state = self.context.state_weak_ref();
+        let catalog = Catalog {
+            name: name.clone(),
+            database: database.clone(),
+            scope: self.scope.clone(),
+            state: Arc::new(move || state.upgrade().map(|state| state.read().clone())),
+            created: if name == MAIN {
+                self.created.clone()
+            } else {
+                Arc::default()
+            },
+        };
+        if let Some(root) = self.context.catalog(ROOT) {
+            root.register_schema(&name, Arc::new(catalog))
+                .map_err(explain)?;
+        }
+        self.databases.insert(name, database);
+        Ok(())
+    }
+}
+
+fn context(functions: &[ScalarUDF]) -> SessionContext {
+    // A scan is one ordered partition that is parallel inside. Splitting it again would shuffle
+    // the rows, and would keep a join's keys from reaching the scan.
+    let config = SessionConfig::new()
+        .with_default_catalog_and_schema(ROOT, MAIN)
+        .with_information_schema(true)
+        .with_round_robin_repartition(false)
+        .with_repartition_joins(false);
+    let mut state = SessionStateBuilder::new()
+        .with_config(config)
+        .with_default_features();
+    state
+        .expr_planners()
+        .get_or_insert_default()
+        .insert(0, Arc::new(WideArithmetic));
+    state
+        .scalar_functions()
+        .get_or_insert_default()
+        .extend(functions.iter().cloned().map(Arc::new));
+    SessionContext::new_with_state(state.build())
+}
+
+fn refuse_destruction(plan: &LogicalPlan) -> Result<(), Error> {
+    let check = |plan: &LogicalPlan| match plan {
+        LogicalPlan::Copy(copy)
+            if is_binary(Path::new(copy.output_url.trim_start_matches("file://"))) =>
+        {
+            exec_err!("{}: will not write over a binary", copy.output_url)
+        }
+        LogicalPlan::Ddl(DdlStatement::DropTable(DropTable { name, .. }))
+        | LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(CreateMemoryTable { name, .. }))
+        | LogicalPlan::Ddl(DdlStatement::CreateView(CreateView { name, .. }))
+            if schema::table(name.table()).is_some() =>
+        {
+            exec_err!("`{name}` is a built-in table")
+        }
+        _ => Ok(TreeNodeRecursion::Continue),
+    };
+    plan.apply(check).map(drop).map_err(explain)
+}

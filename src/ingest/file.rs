@@ -1,0 +1,41 @@
+//! The entries of the index.
+
+use std::sync::Arc;
+
+use super::launch::Sidecar;
+use super::source::Source;
+use crate::container::{Entry, FileKind};
+
+/// An input, a file in a folder, or a member of an archive.
+pub struct File {
+    pub id: i64,
+    /// The archive that holds it.
+    pub parent_id: Option<i64>,
+    /// Reaches into archives, as in `x.whl!pkg/_C.so`.
+    pub path: String,
+    pub kind: FileKind,
+    pub size: u64,
+    /// The bytes that it takes where it is stored: fewer than `size` in a zip archive.
+    pub stored_size: u64,
+    /// Of an archive: the device share of each member's stored bytes.
+    pub device_size: u64,
+    /// Whether the user gave this very path.
+    pub is_named: bool,
+    /// The file that the device linker saw whole: a static archive for its members, else itself.
+    pub link_unit: i64,
+    pub sidecar: Option<Sidecar>,
+    pub(super) source: Arc<Source>,
+}
+
+/// A cubin, PTX module or opaque entry that has not been unpacked.
+pub struct Image {
+    pub id: i64,
+    /// Shared by the images among which the driver picks one.
+    pub fatbin_id: i64,
+    pub file: Arc<File>,
+    pub entry: Entry,
+    /// The entry's target as text.
+    pub arch: Option<String>,
+    /// The entry's payload, which the members of a concatenated group share.
+    pub(super) group: Option<Arc<Source>>,
+}

@@ -1,0 +1,146 @@
+//! A function during one scan: SASS or PTX, kernel or not. Each fact is computed on first use.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use super::name::Name;
+use super::{BlockShape, OpenImage, twins};
+use crate::arch::{Launch, Limits, Occupancy, occupancy};
+use crate::cubin::{self, Cubin, Spills};
+use crate::ptx;
+use crate::sync::Memo;
+
+/// Ids are `image_id * IDS_PER_IMAGE + index`, so they need no other image to be opened.
+const IDS_PER_IMAGE: i64 = 1_000_000;
+
+pub struct OpenFunction {
+    pub image: Arc<OpenImage>,
+    /// Its place among the functions of its cubin or PTX module.
+    pub index: usize,
+    /// For what later layers derive from the function.
+    pub memo: Memo,
+    name: OnceLock<Arc<Name>>,
+    analysed: OnceLock<()>,
+}
+
+impl OpenFunction {
+    pub(super) fn new(image: Arc<OpenImage>, index: usize) -> Self {
+        let (memo, name, analysed) = Default::default();
+        Self {
+            image,
+            index,
+            memo,
+            name,
+            analysed,
+        }
+    }
+
+    pub fn id(&self) -> i64 {
+        self.image.id * IDS_PER_IMAGE + self.index as i64
+    }
+
+    /// What the cubin records of it; `None` for PTX.
+    pub fn sass(&self) -> Option<(&Cubin, &cubin::Function)> {
+        (self.image.cubin()).map(|cubin| (cubin, &cubin.functions[self.index]))
+    }
+
+    pub fn info(&self) -> Option<&cubin::Function> {
+        self.sass().map(|(_, function)| function)
+    }
+
+    /// As [`OpenFunction::sass`], for callers that look at the code, which counts as work.
+    pub fn analyse(&self) -> Option<(&Cubin, &cubin::Function)> {
+        let sass = self.sass()?;
+        self.analysed
+            .get_or_init(|| self.image.inputs.work.functions_analysed.add(1));
+        Some(sass)
+    }
+
+    pub fn ptx(&self) -> Option<&ptx::Function> {
+        (self.image.ptx()).map(|(_, module)| &module.functions[self.index])
+    }
+
+    pub fn mangled(&self) -> Cow<'_, str> {
+        match self.sass() {
+            Some((Cubin { elf, .. }, function)) => elf.symbol_name(&elf.symbols[function.symbol]),
+            None => self.ptx().map_or("", |function| &function.name).into(),
+        }
+    }
+
+    pub fn name(&self) -> &Name {
+        self.name
+            .get_or_init(|| self.image.inputs.names.of(&self.mangled()))
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        self.info().is_some_and(|info| info.is_kernel)
+            || self.ptx().is_some_and(|ptx| ptx.is_kernel)
+    }
+
+    /// Whether it is a relocatable kernel whose linked copy lies beside it.
+    pub fn is_twin(&self) -> bool {
+        self.image.entry.is_linker_input()
+            && self.info().is_some_and(|info| info.is_kernel)
+            && twins::is_linked(&self.image.inputs, &self.image, &self.mangled())
+    }
+
+    /// Whether it is machine code that is not a twin: what the tables about code describe.
+    pub fn is_final_sass(&self) -> bool {
+        self.info().is_some() && !self.is_twin()
+    }
+
+    /// Bytes of machine code, or of PTX text.
+    pub fn code_size(&self) -> usize {
+        match self.sass() {
+            Some((cubin, function)) => cubin.code(function).len(),
+            None => self.ptx().map_or(0, |function| function.range.len()),
+        }
+    }
+
+    pub fn spills(&self) -> Option<&Spills> {
+        let find = || {
+            self.analyse()
+                .and_then(|(cubin, function)| Spills::find(cubin, function))
+        };
+        self.memo.get_or_compute(find).as_ref()
+    }
+
+    /// The size that `__launch_bounds__` or a required size allows at most.
+    pub fn declared_block(&self) -> Option<BlockShape> {
+        let sass = self
+            .info()
+            .map(|info| info.required_threads.or(info.max_threads));
+        let ptx = || {
+            self.ptx()
+                .map(|ptx| ptx.required_threads.or(ptx.max_threads))
+        };
+        sass.or_else(ptx)?.map(BlockShape)
+    }
+
+    /// The block to assume: the user's, else a sidecar's, else the declared one.
+    pub fn block(&self) -> Option<BlockShape> {
+        (self.image.launch.block)
+            .or_else(|| Some(self.image.file.sidecar?.block()))
+            .or_else(|| self.declared_block())
+    }
+
+    pub fn smem_dynamic(&self) -> Option<u32> {
+        (self.image.launch.smem_dynamic).or_else(|| Some(self.image.file.sidecar?.shared))
+    }
+
+    /// On its own architecture. Unknown dynamic shared memory counts as none.
+    pub fn occupancy(&self) -> Option<Occupancy> {
+        let info = self.info()?;
+        let smem_total = info
+            .smem?
+            .saturating_add(self.smem_dynamic().unwrap_or(0).into());
+        let launch = Launch {
+            regs: info.regs?,
+            threads: self.block()?.threads(),
+            smem_total: smem_total.try_into().unwrap_or(u32::MAX),
+            barriers: info.barriers,
+            carveout_kb: self.image.launch.carveout_kb,
+        };
+        Some(occupancy(Limits::of(self.image.entry.target?.sm)?, launch))
+    }
+}

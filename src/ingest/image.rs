@@ -1,0 +1,176 @@
+//! An image during one scan. It is unpacked on first use, and freed when the scan moves on.
+
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::{Image, Inputs, LaunchOptions, OpenFunction};
+use crate::binary::until_nul;
+use crate::container::{Bytes, FileKind, ImageKind};
+use crate::cubin::{Cubin, Header};
+use crate::error::{Fault, FaultKind};
+use crate::sync::Memo;
+use crate::{names, ptx};
+
+enum Contents {
+    Cubin(Cubin),
+    Ptx(Bytes, ptx::Module),
+}
+
+pub struct OpenImage {
+    pub inputs: Arc<Inputs>,
+    pub launch: LaunchOptions,
+    /// For what later layers derive from the image.
+    pub memo: Memo,
+    image: Arc<Image>,
+    contents: OnceLock<Option<Contents>>,
+}
+
+impl Deref for OpenImage {
+    type Target = Image;
+
+    fn deref(&self) -> &Image {
+        &self.image
+    }
+}
+
+impl OpenImage {
+    pub fn new(inputs: Arc<Inputs>, image: Arc<Image>, launch: LaunchOptions) -> Arc<Self> {
+        let (memo, contents) = Default::default();
+        Arc::new(Self {
+            inputs,
+            launch,
+            memo,
+            image,
+            contents,
+        })
+    }
+
+    /// Every image of the inputs, none unpacked yet.
+    pub fn all(inputs: &Arc<Inputs>, launch: LaunchOptions) -> Vec<Arc<Self>> {
+        let open = |image: &Arc<Image>| Self::new(inputs.clone(), image.clone(), launch);
+        inputs.images.iter().map(open).collect()
+    }
+
+    /// `None` for another kind of image, and for a damaged one, which is then a problem.
+    pub fn cubin(&self) -> Option<&Cubin> {
+        match self.contents(ImageKind::Cubin)? {
+            Contents::Cubin(cubin) => Some(cubin),
+            Contents::Ptx(..) => None,
+        }
+    }
+
+    /// The text and what it declares. `None` as for [`OpenImage::cubin`].
+    pub fn ptx(&self) -> Option<(&[u8], &ptx::Module)> {
+        match self.contents(ImageKind::Ptx)? {
+            Contents::Ptx(text, module) => Some((text, module)),
+            Contents::Cubin(_) => None,
+        }
+    }
+
+    pub fn header(&self) -> Option<&Header> {
+        self.cubin().map(|cubin| &cubin.header)
+    }
+
+    /// The unpacked image. `None` if it is opaque or damaged.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        (self.cubin().map(|cubin| &*cubin.elf.bytes)).or_else(|| Some(self.ptx()?.0))
+    }
+
+    pub fn functions(self: &Arc<Self>) -> Vec<OpenFunction> {
+        let count = (self.cubin().map(|cubin| cubin.functions.len()))
+            .or_else(|| Some(self.ptx()?.1.functions.len()));
+        (0..count.unwrap_or(0))
+            .map(|index| OpenFunction::new(self.clone(), index))
+            .collect()
+    }
+
+    /// Whether it has yet to go through the device linker.
+    pub fn is_relocatable(&self) -> Option<bool> {
+        match self.entry.kind {
+            _ if self.entry.is_linker_input() => Some(true),
+            ImageKind::Cubin => self.header().map(Header::is_relocatable),
+            ImageKind::Ptx => Some(
+                self.entry
+                    .options
+                    .as_ref()
+                    .is_some_and(|options| options.contains("--compile-only")),
+            ),
+            ImageKind::LtoIr => Some(true),
+            ImageKind::TileIr | ImageKind::Unknown => None,
+        }
+    }
+
+    /// No field names it, so it is inferred: from the path that `-lineinfo` records, from the names
+    /// that nvcc gives to internal symbols, or from the object file's own name.
+    pub fn translation_unit(&self) -> Option<String> {
+        let file_name = |path: &str| path.rsplit(['/', '\\', '!']).next().map(str::to_owned);
+        let identifier = self
+            .entry
+            .identifier
+            .as_deref()
+            .filter(|path| path.contains('.'));
+        let from_symbols = || match self.cubin() {
+            Some(Cubin { elf, .. }) => (elf.symbols.iter())
+                .find_map(|symbol| names::translation_unit(&elf.symbol_name(symbol))),
+            None => (self.ptx()?.1.functions.iter())
+                .find_map(|function| names::translation_unit(&function.name)),
+        };
+        let is_object = self.file.kind == FileKind::Coff || self.file.path.ends_with(".o");
+        (identifier.and_then(file_name))
+            .or_else(from_symbols)
+            .or_else(|| file_name(&self.file.path).filter(|_| is_object))
+    }
+
+    /// Records a problem with this image.
+    pub fn report(&self, fault: Fault) {
+        let fault = match self.entry.file_size == self.file.size {
+            true => fault,
+            false => {
+                let arch = self.arch.as_deref().unwrap_or("unknown");
+                fault.at(format_args!(
+                    "{arch} image at {:#x}",
+                    self.entry.file_offset
+                ))
+            }
+        };
+        self.inputs.report(&self.file, fault);
+    }
+
+    fn contents(&self, kind: ImageKind) -> Option<&Contents> {
+        if self.entry.kind != kind {
+            return None;
+        }
+        let read = || self.read().map_err(|fault| self.report(fault)).ok();
+        self.contents.get_or_init(read).as_ref()
+    }
+
+    fn read(&self) -> Result<Contents, Fault> {
+        if self.entry.is_obfuscated {
+            return Err(Fault::unsupported("it is obfuscated"));
+        }
+        self.inputs.work.images_read.add(1);
+        let shelf = &self.inputs.shelf;
+        let bytes = match (&self.group, &self.entry.part) {
+            (Some(group), Some(part)) => (shelf.read(group)?.slice(part.clone()))
+                .ok_or_else(|| Fault::corrupt("it lies outside its group"))?,
+            _ => self.entry.payload.unpack(&shelf.read(&self.file.source)?)?,
+        };
+        match self.entry.kind {
+            ImageKind::Ptx => parse_ptx(&bytes).map(|module| Contents::Ptx(bytes, module)),
+            _ => Cubin::parse(bytes).map(Contents::Cubin),
+        }
+    }
+}
+
+pub(super) fn parse_ptx(bytes: &[u8]) -> Result<ptx::Module, Fault> {
+    let module = ptx::Module::parse(until_nul(bytes)).map_err(|message| {
+        match message.starts_with("truncated") {
+            true => Fault::new(FaultKind::Truncated, message),
+            false => Fault::new(FaultKind::Corrupt, message),
+        }
+    })?;
+    match module.version {
+        Some(_) => Ok(module),
+        None => Err(Fault::corrupt("the PTX has no .version")),
+    }
+}

@@ -1,0 +1,227 @@
+//! The files and images of a set of inputs, and the problems met in them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::launch::Sidecar;
+use super::name::Names;
+use super::source::{Origin, Shelf, Source};
+use super::twins::LinkedKernels;
+use super::walk::{Explorer, Found};
+use super::{File, Image, Work, folder};
+use crate::binary::hex;
+use crate::container::{Bytes, FileKind};
+use crate::error::{Error, Fault, FaultKind, Problem};
+use crate::sync::lock;
+
+#[derive(Default)]
+pub struct Inputs {
+    /// In the order given, each archive before its members. Ids count from 1.
+    pub files: Vec<Arc<File>>,
+    pub images: Vec<Arc<Image>>,
+    pub work: Arc<Work>,
+    pub(super) shelf: Shelf,
+    pub(super) names: Names,
+    pub(super) linked_kernels: LinkedKernels,
+    problems: Mutex<BTreeSet<Problem>>,
+}
+
+impl Inputs {
+    /// Lists files and folders. Fails if a file that is named here is unreadable or holds no CUDA.
+    pub fn open(paths: &[PathBuf], work: Arc<Work>) -> Result<Arc<Self>, Error> {
+        let (mut listed, mut seen) = (Vec::new(), HashSet::new());
+        for path in paths {
+            if path.is_dir() {
+                let files = folder::files(path, &mut seen).into_iter();
+                listed.extend(files.map(|(path, fault)| (path, fault, false)));
+            } else if seen.insert(folder::real_path(path)) {
+                listed.push((path.clone(), None, true));
+            }
+        }
+        let inputs = Self {
+            work,
+            ..Self::default()
+        };
+        let explore = |(path, fault, is_named): (PathBuf, Option<Fault>, bool)| {
+            let shown = path
+                .strip_prefix(".")
+                .unwrap_or(&path)
+                .display()
+                .to_string();
+            let found = match fault {
+                Some(fault) => Found::new(shown, Origin::Disk(path)).with_fault(fault),
+                None => inputs.explorer().on_disk(shown, path, 0),
+            };
+            (found, is_named)
+        };
+        let found = listed
+            .into_par_iter()
+            .with_max_len(1)
+            .map(explore)
+            .collect();
+        inputs.index(found)
+    }
+
+    /// Lists one file that is already in memory.
+    pub fn of_bytes(path: &str, bytes: Bytes, work: Arc<Work>) -> Result<Arc<Self>, Error> {
+        let inputs = Self {
+            work,
+            ..Self::default()
+        };
+        let found = Found::new(path.to_owned(), Origin::Memory(bytes.clone()));
+        let found = inputs.explorer().explore(found, &bytes, 0);
+        inputs.index(vec![(found, true)])
+    }
+
+    pub fn report(&self, file: &File, fault: Fault) {
+        let (path, in_named_input) = (file.path.clone(), file.is_named);
+        lock(&self.problems).insert(Problem {
+            path,
+            fault,
+            in_named_input,
+        });
+    }
+
+    /// The problems met so far. Those inside an image show only once it has been opened.
+    pub fn problems(&self) -> Vec<Problem> {
+        lock(&self.problems).iter().cloned().collect()
+    }
+
+    pub fn sha256(&self, file: &File) -> Option<String> {
+        let bytes = self.shelf.read(&file.source).ok()?;
+        Some(hex(&Sha256::digest(&*bytes))).filter(|_| bytes.len() as u64 == file.size)
+    }
+
+    fn explorer(&self) -> Explorer<'_> {
+        let (shelf, work) = (&self.shelf, &*self.work);
+        Explorer { shelf, work }
+    }
+
+    fn index(mut self, roots: Vec<(Found, bool)>) -> Result<Arc<Self>, Error> {
+        let mut sidecars = HashMap::new();
+        for (root, is_named) in &roots {
+            if let Some(fault) = is_named.then(|| why_useless(root)).flatten() {
+                let (path, message) = (root.path.clone(), fault.message);
+                return Err(Error::Input { path, message });
+            }
+            list_sidecars(root, &mut sidecars);
+        }
+        for (root, is_named) in roots {
+            self.add(root, None, is_named, &sidecars);
+        }
+        Ok(Arc::new(self))
+    }
+
+    fn add(&mut self, found: Found, parent: Option<&File>, is_named: bool, sidecars: &Sidecars) {
+        let id = self.files.len() as i64 + 1;
+        let file = Arc::new(File {
+            id,
+            parent_id: parent.map(|parent| parent.id),
+            link_unit: parent
+                .filter(|parent| parent.kind == FileKind::Archive)
+                .map_or(id, |parent| parent.id),
+            sidecar: self.sidecar(&found, sidecars),
+            path: found.path,
+            kind: found.kind,
+            size: found.size,
+            stored_size: found.stored_size,
+            device_size: found.content.device_size,
+            is_named,
+            source: found.source,
+        });
+        self.files.push(file.clone());
+        for fault in found.content.faults {
+            self.report(&file, fault);
+        }
+        let first_fatbin = self.images.last().map_or(1, |last| last.fatbin_id + 1);
+        for entry in found.content.entries {
+            let sibling = (self.images.last())
+                .filter(|last| last.file.id == id && last.entry.payload == entry.payload);
+            let group = entry.part.as_ref().map(|_| {
+                let new =
+                    || Source::new(Origin::Inside(file.source.clone(), entry.payload.clone()));
+                sibling
+                    .and_then(|sibling| sibling.group.clone())
+                    .unwrap_or_else(new)
+            });
+            self.images.push(Arc::new(Image {
+                id: self.images.len() as i64 + 1,
+                fatbin_id: first_fatbin + entry.fatbin as i64,
+                file: file.clone(),
+                arch: entry.target.map(|target| target.to_string()),
+                entry,
+                group,
+            }));
+        }
+        for member in found.members {
+            self.add(member, Some(&file), false, sidecars);
+        }
+    }
+
+    fn sidecar(&self, found: &Found, sidecars: &Sidecars) -> Option<Sidecar> {
+        let stem = found.path.strip_suffix(".cubin")?;
+        let source = sidecars.get(stem).cloned().or_else(|| {
+            let beside = found.source.disk_path()?.with_extension("json");
+            let is_small = beside
+                .metadata()
+                .is_ok_and(|file| file.is_file() && file.len() <= Sidecar::MAX_BYTES);
+            is_small.then(|| Source::new(Origin::Disk(beside)))
+        })?;
+        serde_json::from_slice(&crate::text::to_utf8(&self.shelf.read(&source).ok()?)).ok()
+    }
+}
+
+/// The JSON files that may be sidecars, by their path without the extension.
+type Sidecars = HashMap<String, Arc<Source>>;
+
+fn list_sidecars(found: &Found, sidecars: &mut Sidecars) {
+    if let Some(stem) = found
+        .path
+        .strip_suffix(".json")
+        .filter(|_| found.size <= Sidecar::MAX_BYTES)
+    {
+        sidecars.insert(stem.to_owned(), found.source.clone());
+    }
+    found
+        .members
+        .iter()
+        .for_each(|member| list_sidecars(member, sidecars));
+}
+
+/// Why a file that the user named gives no answer.
+fn why_useless(found: &Found) -> Option<Fault> {
+    let no_cuda = |why: &str| {
+        Some(Fault::new(
+            FaultKind::NoCuda,
+            format!("no CUDA code: {why}"),
+        ))
+    };
+    match found.kind {
+        _ if !found.content.faults.is_empty() => found.content.faults.first().cloned(),
+        _ if found.any(|content| !content.entries.is_empty()) => None,
+        _ if found.size == 0 => Some(Fault::new(FaultKind::Empty, "the file is empty")),
+        _ if found.any(|content| !content.faults.is_empty()) => {
+            let member = found
+                .members
+                .iter()
+                .find(|member| member.any(|content| !content.faults.is_empty()))?;
+            why_useless(member).map(|fault| fault.at(&member.path[found.path.len() + 1..]))
+        }
+        _ if found.any(|content| content.has_amd_code) => {
+            no_cuda("it was built for AMD GPUs (HIP)")
+        }
+        FileKind::Elf | FileKind::Pe | FileKind::Coff => no_cuda("it is a host-only binary"),
+        FileKind::Archive | FileKind::Zip => no_cuda("none of its members has any"),
+        FileKind::Other => no_cuda("it is not a cubin, fatbin, PTX, library, object or archive"),
+        _ => no_cuda("it holds no image"),
+    }
+}
+
+/// Whether `path` is a file of a kind that cuxray reads, and so must never write over.
+pub fn is_binary(path: &Path) -> bool {
+    path.is_file() && Bytes::map(path).is_ok_and(|bytes| FileKind::of(&bytes) != FileKind::Other)
+}

@@ -1,0 +1,20 @@
+//! The index of the inputs: files and images are listed at once, and opened only on demand.
+
+mod file;
+mod folder;
+mod function;
+mod image;
+mod inputs;
+mod launch;
+mod name;
+mod source;
+mod twins;
+mod walk;
+mod work;
+
+pub use file::{File, Image};
+pub use function::OpenFunction;
+pub use image::OpenImage;
+pub use inputs::{Inputs, is_binary};
+pub use launch::{BlockShape, LaunchOptions};
+pub use work::Work;

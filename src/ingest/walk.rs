@@ -1,0 +1,237 @@
+//! Explores one file, and in parallel all that it holds.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::source::{Origin, Shelf, Source};
+use super::work::Work;
+use crate::container::{self, Bytes, Content, FileKind, Member, MemberData};
+use crate::cubin::Cubin;
+use crate::error::{Fault, FaultKind};
+use crate::{container::ImageKind, ptx};
+
+/// A static archive in a wheel in a zip is three deep.
+const MAX_NESTING: usize = 8;
+/// Files with these extensions are always meant to be what they say.
+const STRICT_EXTENSIONS: [&str; 5] = ["cubin", "fatbin", "ptx", "whl", "pt2"];
+/// These may be linker scripts or bitcode, but are never meant to be empty.
+const BINARY_EXTENSIONS: [&str; 8] = ["so", "dll", "pyd", "exe", "o", "obj", "a", "lib"];
+
+/// A file and all that was found in it.
+pub struct Found {
+    pub path: String,
+    pub kind: FileKind,
+    pub size: u64,
+    pub stored_size: u64,
+    pub source: Arc<Source>,
+    pub content: Content,
+    pub members: Vec<Found>,
+}
+
+impl Found {
+    pub fn new(path: String, origin: Origin) -> Self {
+        Self {
+            path,
+            kind: FileKind::Other,
+            size: 0,
+            stored_size: 0,
+            source: Source::new(origin),
+            content: Content::default(),
+            members: Vec::new(),
+        }
+    }
+
+    pub fn with_fault(mut self, fault: Fault) -> Self {
+        self.content.faults.push(fault);
+        self
+    }
+
+    /// Whether this file or any in it passes a test.
+    pub fn any(&self, test: fn(&Content) -> bool) -> bool {
+        test(&self.content) || self.members.iter().any(|member| member.any(test))
+    }
+
+    /// The device share of the bytes that it takes in its archive.
+    fn stored_device_size(&self) -> u64 {
+        let share = u128::from(self.content.device_size) * u128::from(self.stored_size);
+        share.checked_div(self.size.into()).unwrap_or(0) as u64
+    }
+
+    /// What is wrong with a file that is of no known kind, going by its name.
+    fn misnamed(&self) -> Option<Fault> {
+        let name = self
+            .path
+            .rsplit(['/', '\\', '!'])
+            .next()?
+            .to_ascii_lowercase();
+        let extension = if name.contains(".so.") {
+            "so"
+        } else {
+            name.rsplit_once('.')?.1
+        };
+        let is_strict = STRICT_EXTENSIONS.contains(&extension);
+        let is_binary = is_strict || BINARY_EXTENSIONS.contains(&extension);
+        match self.size {
+            // macOS leaves `._name` beside the files that it copies.
+            _ if name.starts_with("._") => None,
+            0 if is_binary => Some(Fault::new(FaultKind::Empty, "the file is empty")),
+            1..8 if is_binary => Some(Fault::truncated("the file is too short for any header")),
+            _ => is_strict
+                .then(|| Fault::corrupt(format!("it does not start as a .{extension} file does"))),
+        }
+    }
+}
+
+pub struct Explorer<'a> {
+    pub shelf: &'a Shelf,
+    pub work: &'a Work,
+}
+
+impl Explorer<'_> {
+    pub fn on_disk(&self, shown: String, path: PathBuf, depth: usize) -> Found {
+        let bytes = match path.metadata() {
+            Ok(metadata) if metadata.is_file() => Bytes::map(&path).map_err(Fault::from),
+            Ok(_) => Err(Fault::new(
+                FaultKind::Unreadable,
+                "it is not a regular file",
+            )),
+            Err(error) => Err(error.into()),
+        };
+        let found = Found::new(shown, Origin::Disk(path));
+        match bytes {
+            Ok(bytes) => self.explore(found, &bytes, depth),
+            Err(fault) => found.with_fault(fault),
+        }
+    }
+
+    pub fn explore(&self, mut found: Found, bytes: &Bytes, depth: usize) -> Found {
+        self.work.files_explored.add(1);
+        (found.size, found.stored_size) = (bytes.len() as u64, bytes.len() as u64);
+        found.kind = FileKind::of(bytes);
+        found.content = container::device_content(bytes, found.kind);
+        let (members, fault) = match found.kind {
+            FileKind::Archive | FileKind::Zip if depth >= MAX_NESTING => {
+                let fault =
+                    Fault::too_large(format!("archives are nested more than {MAX_NESTING} deep"));
+                (Vec::new(), Some(fault))
+            }
+            FileKind::Archive => container::ar_members(bytes),
+            FileKind::Zip => container::zip_members(bytes)
+                .map_or_else(|fault| (Vec::new(), Some(fault)), |members| (members, None)),
+            FileKind::Other => (Vec::new(), found.misnamed()),
+            _ => (Vec::new(), None),
+        };
+        found.content.faults.extend(fault);
+        read_bare_targets(&mut found.content, bytes);
+        found.members = self.members(&found, bytes, members, depth + 1);
+        found.content.device_size += found
+            .members
+            .iter()
+            .map(Found::stored_device_size)
+            .sum::<u64>();
+        if found.any(|content| !content.entries.is_empty()) {
+            self.shelf.keep(&found.source, bytes);
+        }
+        found
+    }
+
+    fn members(
+        &self,
+        archive: &Found,
+        bytes: &Bytes,
+        members: Vec<Member>,
+        depth: usize,
+    ) -> Vec<Found> {
+        // Largest first: unpacking one member cannot be shared between threads.
+        let mut members: Vec<_> = members.into_iter().enumerate().collect();
+        members.sort_by_key(|(_, member)| match &member.data {
+            Ok(MemberData::Inside(packed)) => u64::MAX - packed.size,
+            _ => u64::MAX,
+        });
+        let mut found: Vec<_> = (members.into_iter().par_bridge())
+            .map(|(index, member)| (index, self.member(archive, bytes, member, depth)))
+            .collect();
+        found.sort_by_key(|&(index, _)| index);
+        found.into_iter().map(|(_, found)| found).collect()
+    }
+
+    fn member(&self, archive: &Found, bytes: &Bytes, member: Member, depth: usize) -> Found {
+        let path = format!("{}!{}", archive.path, member.name);
+        let unreadable =
+            |path, fault| Found::new(path, Origin::Memory(Vec::new().into())).with_fault(fault);
+        let packed = match (
+            member.data,
+            archive.source.disk_path().and_then(Path::parent),
+        ) {
+            (Ok(MemberData::Inside(packed)), _) => packed,
+            (Ok(MemberData::Beside), Some(folder)) => {
+                let found = self.on_disk(path, folder.join(member.name), MAX_NESTING);
+                return Found {
+                    stored_size: 0,
+                    ..found
+                };
+            }
+            (Ok(MemberData::Beside), None) => {
+                return unreadable(
+                    path,
+                    Fault::unsupported("a thin archive inside another archive"),
+                );
+            }
+            (Err(fault), _) => return unreadable(path, fault),
+        };
+        let mut found = Found::new(path, Origin::Inside(archive.source.clone(), packed.clone()));
+        found.size = packed.size;
+        let head = packed.peek(bytes, FileKind::HEAD_BYTES);
+        let found = match head.map(|head| FileKind::of(&head)) {
+            Some(FileKind::Other) => {
+                found.content.faults.extend(found.misnamed());
+                found
+            }
+            _ => match packed.unpack(bytes) {
+                Ok(bytes) => self.explore(found, &bytes, depth),
+                Err(fault) => found.with_fault(fault),
+            },
+        };
+        let stored_size = packed.range.len() as u64;
+        Found {
+            stored_size,
+            ..found
+        }
+    }
+}
+
+/// An image with no fatbin around it has to be read for its target. One that cannot be is dropped.
+fn read_bare_targets(content: &mut Content, file: &Bytes) {
+    let Content {
+        entries,
+        faults,
+        device_size,
+        ..
+    } = content;
+    entries.retain_mut(|entry| {
+        if entry.version.is_some() {
+            return true;
+        }
+        let read = entry
+            .payload
+            .unpack(file)
+            .and_then(|bytes| match entry.kind {
+                ImageKind::Ptx => super::image::parse_ptx(&bytes).map(
+                    |ptx::Module {
+                         target, version, ..
+                     }| (target, version),
+                ),
+                _ => Cubin::parse(bytes).map(|cubin| (Some(cubin.header.target), None)),
+            });
+        match read {
+            Ok(read) => (entry.target, entry.version) = read,
+            Err(ref fault) => {
+                faults.push(fault.clone());
+                *device_size -= entry.file_size;
+            }
+        }
+        read.is_ok()
+    });
+}

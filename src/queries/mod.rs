@@ -1,0 +1,83 @@
+//! Stock queries and users' query files: SQL under a header that says what it is for and what it takes.
+
+mod bind;
+mod header;
+
+use std::path::Path;
+
+use include_dir::{Dir, include_dir};
+
+pub use bind::{Argument, Call, quote};
+pub use header::{Kind, Query};
+
+use crate::engine::suggestion;
+use crate::error::Error;
+
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
+
+impl Query {
+    /// The stock query in `queries/NAME.sql`.
+    pub fn stock(name: &str) -> Result<Self, Error> {
+        match FILES
+            .get_file(format!("{name}.sql"))
+            .and_then(|file| file.contents_utf8())
+        {
+            Some(text) => Self::parse(name, text),
+            None => {
+                let hint = suggestion(name, stock_names());
+                let hint = if hint.is_empty() {
+                    "; `cuxray queries` lists them"
+                } else {
+                    &hint
+                };
+                Err(Error::Query(format!("no stock query `{name}`{hint}")))
+            }
+        }
+    }
+
+    /// A user's file; `-` is standard input.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::parse(&path.display().to_string(), &crate::text::read(path)?)
+    }
+
+    /// A file if `name` ends in `.sql`, else a stock query.
+    pub fn find(name: &str) -> Result<Self, Error> {
+        match name == "-" || name.to_lowercase().ends_with(".sql") {
+            true => Self::read(Path::new(name)),
+            false => Self::stock(name),
+        }
+    }
+}
+
+/// The names of the stock queries, those outside any folder first. A folder holds one command's.
+pub fn stock_names() -> Vec<&'static str> {
+    let (mut names, mut folders) = (Vec::new(), vec![&FILES]);
+    while let Some(folder) = folders.pop() {
+        names.extend(
+            folder
+                .files()
+                .filter_map(|file| file.path().to_str()?.strip_suffix(".sql")),
+        );
+        folders.extend(folder.dirs());
+    }
+    names.sort_by_key(|name| (name.contains('/'), *name));
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_stock_query_has_a_full_header() {
+        for name in stock_names() {
+            let query = Query::stock(name).unwrap();
+            assert!(query.summary.ends_with('.'), "{name} has no summary");
+            assert!(query.text.contains("\n-- kind: "), "{name} has no kind");
+            assert!(
+                query.params.iter().all(|param| !param.doc.is_empty()),
+                "{name}"
+            );
+        }
+    }
+}

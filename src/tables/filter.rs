@@ -1,0 +1,73 @@
+//! Filters that a scan applies itself, each as early as its columns allow.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
+use arrow::datatypes::{Field, Schema, SchemaRef};
+use datafusion::error::Result;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::utils::{collect_columns, reassign_expr_columns};
+
+/// One condition, with only the columns that it reads.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    pub columns: SchemaRef,
+    condition: Arc<dyn PhysicalExpr>,
+}
+
+impl Filter {
+    /// The condition's columns are looked up in `table` by name.
+    pub fn new(condition: Arc<dyn PhysicalExpr>, table: &Schema) -> Result<Self> {
+        let read = collect_columns(&condition);
+        let fields = (table.fields().iter())
+            .filter(|field| read.iter().any(|column| column.name() == field.name()));
+        let columns = Arc::new(Schema::new(fields.cloned().collect::<Vec<_>>()));
+        let condition = reassign_expr_columns(condition, &columns)?;
+        Ok(Self { columns, condition })
+    }
+
+    pub fn reads_only(&self, is_known: impl Fn(&str) -> bool) -> bool {
+        self.columns
+            .fields()
+            .iter()
+            .all(|field| is_known(field.name()))
+    }
+}
+
+/// The items that pass every filter. A filter's columns are computed only for the items that
+/// passed those before it.
+pub fn select<T>(
+    mut items: Vec<T>,
+    filters: &[Filter],
+    column: impl Fn(&Field, &[T]) -> Result<ArrayRef>,
+) -> Result<Vec<T>> {
+    for filter in filters {
+        if items.is_empty() {
+            break;
+        }
+        let batch = batch_of(&filter.columns, &items, &column)?;
+        let verdicts = filter.condition.evaluate(&batch)?.into_array(items.len())?;
+        let mut verdicts = verdicts.as_boolean_opt().into_iter().flatten();
+        items.retain(|_| verdicts.next() == Some(Some(true)));
+    }
+    Ok(items)
+}
+
+pub fn batch_of<T>(
+    schema: &SchemaRef,
+    items: &[T],
+    column: impl Fn(&Field, &[T]) -> Result<ArrayRef>,
+) -> Result<RecordBatch> {
+    let columns = schema
+        .fields()
+        .iter()
+        .map(|field| column(field, items))
+        .collect::<Result<_>>()?;
+    // `count(*)` asks for no column.
+    let options = RecordBatchOptions::new().with_row_count(Some(items.len()));
+    Ok(RecordBatch::try_new_with_options(
+        schema.clone(),
+        columns,
+        &options,
+    )?)
+}

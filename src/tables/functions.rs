@@ -1,0 +1,21 @@
+//! The `functions` table.
+
+use super::{Rows, Table};
+use crate::ingest::OpenFunction;
+
+pub(super) static TABLE: Table = Table::Functions {
+    of: |_| true,
+    bytes_per_row: 16 << 10,
+    rows: &Rows::<OpenFunction, ()> {
+        rows: |_| vec![()],
+        columns: &[
+            ("is_twin", |f, _| f.is_twin().into()),
+            ("binding", |f, _| {
+                f.sass()
+                    .and_then(|(cubin, info)| cubin.elf.symbols[info.symbol].binding())
+                    .into()
+            }),
+            ("frame", |f, _| f.info().and_then(|info| info.frame).into()),
+        ],
+    },
+};

@@ -1,0 +1,103 @@
+//! The `kernels` table.
+
+use super::{Cell, Rows, Table};
+use crate::cubin::{self, Function, SpillSite};
+use crate::ingest::{BlockShape, OpenFunction};
+
+pub(super) static TABLE: Table = Table::Functions {
+    of: is_row,
+    bytes_per_row: 16 << 10,
+    rows: &Rows::<OpenFunction, ()> {
+        rows: |_| vec![()],
+        columns: &[
+            ("shared_section", |f, _| {
+                recorded(f, |info| info.shared_section)
+            }),
+            ("local_size", |f, _| recorded(f, |info| info.local)),
+            ("constant_size", |f, _| recorded(f, |info| info.constant)),
+            ("param_size", |f, _| recorded(f, |info| info.param_size)),
+            ("barriers", |f, _| recorded(f, |info| info.barriers)),
+            ("max_threads", |f, _| {
+                f.declared_block().map(BlockShape::threads).into()
+            }),
+            ("required_threads", |f, _| {
+                recorded(f, |info| product(info.required_threads))
+            }),
+            ("cluster_size", |f, _| {
+                recorded(f, |info| product(info.cluster))
+            }),
+            ("max_regs", |f, _| recorded(f, |info| info.max_regs)),
+            ("uses_setmaxnreg", |f, _| {
+                recorded(f, |info| info.uses_setmaxnreg)
+            }),
+            ("smem_dynamic", |f, _| f.smem_dynamic().into()),
+            ("occupancy_pct", |f, _| {
+                f.occupancy().map(|fit| fit.percent).into()
+            }),
+            ("blocks_per_sm", |f, _| {
+                f.occupancy().map(|fit| fit.blocks).into()
+            }),
+            ("occupancy_limiter", |f, _| {
+                f.occupancy().map(|fit| fit.limiter.name()).into()
+            }),
+            ("spill_instrs", |f, _| spill_count(f, is_local)),
+            ("spill_stores", |f, _| spill_count(f, is_local_store)),
+            ("spill_loads", |f, _| spill_count(f, is_local_load)),
+            ("spill_bytes", |f, _| spill_bytes(f, is_local)),
+            ("spill_store_bytes", |f, _| spill_bytes(f, is_local_store)),
+            ("spill_load_bytes", |f, _| spill_bytes(f, is_local_load)),
+            ("spill_exact", |f, _| {
+                f.spills().map(|spills| spills.is_exact).into()
+            }),
+            ("shared_spill_bytes", |f, _| {
+                spill_bytes(f, |site| site.is_shared)
+            }),
+            ("local_instrs", |f, _| {
+                f.analyse()
+                    .and_then(|(cubin, info)| cubin::local_instrs(cubin, info))
+                    .into()
+            }),
+        ],
+    },
+};
+
+pub(super) fn is_row(function: &OpenFunction) -> bool {
+    function.is_kernel() && function.is_final_sass()
+}
+
+fn recorded<T: Into<Cell<'static>>>(
+    function: &OpenFunction,
+    get: fn(&Function) -> T,
+) -> Cell<'static> {
+    function.info().map(get).into()
+}
+
+fn product(dimensions: Option<[u32; 3]>) -> Option<u32> {
+    dimensions.map(|dimensions| BlockShape(dimensions).threads())
+}
+
+fn is_local(site: &SpillSite) -> bool {
+    !site.is_shared
+}
+
+fn is_local_store(site: &SpillSite) -> bool {
+    is_local(site) && site.is_store
+}
+
+fn is_local_load(site: &SpillSite) -> bool {
+    is_local(site) && !site.is_store
+}
+
+fn spill_count(function: &OpenFunction, wanted: fn(&SpillSite) -> bool) -> Cell<'static> {
+    function
+        .spills()
+        .map(|spills| spills.total(wanted).0)
+        .into()
+}
+
+fn spill_bytes(function: &OpenFunction, wanted: fn(&SpillSite) -> bool) -> Cell<'static> {
+    function
+        .spills()
+        .map(|spills| spills.total(wanted).1)
+        .into()
+}

@@ -1,0 +1,75 @@
+//! The columns that tables share. All are cheap, so filters on them run before any row is made.
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::Field;
+use datafusion::common::internal_datafusion_err;
+use datafusion::error::Result;
+
+use super::Cell;
+use super::cell::ColumnBuilder;
+use crate::ingest::{Inputs, OpenFunction, OpenImage};
+
+type Key<P> = Box<dyn for<'a> Fn(&'a P) -> Cell<'a>>;
+
+/// What rows come from.
+pub trait Parent: Sized + 'static {
+    fn key(_name: &str) -> Option<Key<Self>> {
+        None
+    }
+
+    fn key_column<'a>(
+        field: &Field,
+        parents: impl ExactSizeIterator<Item = &'a Self>,
+    ) -> Result<ArrayRef> {
+        let get = Self::key(field.name())
+            .ok_or_else(|| internal_datafusion_err!("nothing fills {field}"))?;
+        let mut column = ColumnBuilder::new(field.data_type(), parents.len());
+        parents.for_each(|parent| column.append(get(parent)));
+        Ok(column.finish())
+    }
+}
+
+impl Parent for () {}
+
+impl Parent for Arc<Inputs> {}
+
+/// None of these unpacks the image.
+impl Parent for Arc<OpenImage> {
+    fn key(name: &str) -> Option<Key<Self>> {
+        let get: fn(&Self) -> Cell = match name {
+            "image_id" => |image| image.id.into(),
+            "file_id" => |image| image.file.id.into(),
+            "fatbin_id" => |image| image.fatbin_id.into(),
+            "path" => |image| image.file.path.as_str().into(),
+            "arch" => |image| image.arch.as_ref().into(),
+            _ => return None,
+        };
+        Some(Box::new(get))
+    }
+}
+
+/// None of these looks at the code.
+impl Parent for OpenFunction {
+    fn key(name: &str) -> Option<Key<Self>> {
+        let get: fn(&Self) -> Cell = match name {
+            "function_id" => |f| f.id().into(),
+            "name" => |f| f.name().demangled.as_str().into(),
+            "mangled" => |f| f.mangled().into(),
+            "template" => |f| f.name().template().into(),
+            "match_key" => |f| f.name().match_key().into(),
+            "is_kernel" => |f| f.is_kernel().into(),
+            "code_size" => |f| f.code_size().into(),
+            "regs" => |f| f.info().and_then(|info| info.regs).into(),
+            "stack" => |f| f.info().and_then(|info| info.stack).into(),
+            "smem" => |f| f.info().and_then(|info| info.smem).into(),
+            "threads" => |f| f.block().map(|block| block.threads()).into(),
+            _ => {
+                let of_image = <Arc<OpenImage>>::key(name)?;
+                return Some(Box::new(move |f| of_image(&f.image)));
+            }
+        };
+        Some(Box::new(get))
+    }
+}

@@ -1,0 +1,60 @@
+//! The rows of each table in `schema/`. A table's file says what its rows are and maps each column
+//! to a function of the row; `scan` does the rest.
+
+mod attributes;
+mod cell;
+mod files;
+mod filter;
+mod functions;
+mod images;
+mod kernels;
+mod keys;
+mod notes;
+mod params;
+mod pipeline;
+mod problems;
+mod rows;
+mod scan;
+mod spill_sites;
+#[cfg(test)]
+mod tests;
+
+pub use scan::{LazyInputs, LazyTable};
+
+use crate::ingest::{Inputs, OpenFunction, OpenImage};
+use cell::Cell;
+use rows::{RowSource, Rows};
+use std::sync::Arc;
+
+/// Where a table's rows come from. A column that its `rows` lack is one of the shared `keys`.
+enum Table {
+    /// From no input.
+    #[expect(dead_code)]
+    Fixed(&'static dyn RowSource<()>),
+    /// From the index of the inputs.
+    Inputs(&'static dyn RowSource<Arc<Inputs>>),
+    /// From each image.
+    Images(&'static dyn RowSource<Arc<OpenImage>>),
+    /// From each function that `of` accepts.
+    Functions {
+        of: fn(&OpenFunction) -> bool,
+        rows: &'static dyn RowSource<OpenFunction>,
+        /// About how many bytes of code give one row. It sizes batches and orders joins.
+        bytes_per_row: usize,
+    },
+}
+
+fn find(name: &str) -> Option<&'static Table> {
+    Some(match name {
+        "attributes" => &attributes::TABLE,
+        "files" => &files::TABLE,
+        "functions" => &functions::TABLE,
+        "images" => &images::TABLE,
+        "kernels" => &kernels::TABLE,
+        "notes" => &notes::TABLE,
+        "params" => &params::TABLE,
+        "problems" => &problems::TABLE,
+        "spill_sites" => &spill_sites::TABLE,
+        _ => return None,
+    })
+}

@@ -1,0 +1,71 @@
+//! Turns the rows of some parents (images or functions) into a batch, one column at a time.
+
+use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
+use arrow::datatypes::{Field, SchemaRef};
+use datafusion::error::Result;
+
+use super::Cell;
+use super::cell::ColumnBuilder;
+use super::filter::{Filter, batch_of, select};
+use super::keys::Parent;
+
+pub type Getter<P, R> = for<'a> fn(&'a P, &'a R) -> Cell<'a>;
+
+/// The rows `R` that each parent `P` has, and how to get each of their columns.
+pub struct Rows<P: 'static, R: 'static> {
+    /// Should be cheap: leave costly facts to the columns, which run only when a query needs them.
+    pub rows: fn(&P) -> Vec<R>,
+    pub columns: &'static [(&'static str, Getter<P, R>)],
+}
+
+/// [`Rows`] of any row type.
+pub trait RowSource<P>: Sync {
+    fn column_names(&self) -> Vec<&'static str>;
+
+    /// The columns in `schema` of the rows that pass every filter.
+    fn batch(&self, parents: &[P], filters: &[Filter], schema: &SchemaRef) -> Result<RecordBatch>;
+}
+
+impl<P: Parent, R> RowSource<P> for Rows<P, R> {
+    fn column_names(&self) -> Vec<&'static str> {
+        self.columns.iter().map(|&(name, _)| name).collect()
+    }
+
+    fn batch(&self, parents: &[P], filters: &[Filter], schema: &SchemaRef) -> Result<RecordBatch> {
+        let mut rows = Vec::new();
+        for (index, parent) in parents.iter().enumerate() {
+            rows.extend(
+                (self.rows)(parent)
+                    .into_iter()
+                    .map(|row| (index as u32, row)),
+            );
+        }
+        let column = |field: &Field, rows: &[(u32, R)]| self.column(field, parents, rows);
+        let rows = select(rows, filters, column)?;
+        batch_of(schema, &rows, column)
+    }
+}
+
+impl<P: Parent, R> Rows<P, R> {
+    fn column(&self, field: &Field, parents: &[P], rows: &[(u32, R)]) -> Result<ArrayRef> {
+        if let Some((_, get)) = self.columns.iter().find(|(name, _)| name == field.name()) {
+            let mut column = ColumnBuilder::new(field.data_type(), rows.len());
+            for (parent, row) in rows {
+                column.append(get(&parents[*parent as usize], row));
+            }
+            return Ok(column.finish());
+        }
+        // A key is computed once for each parent that has rows; its rows share the text.
+        let (mut owners, mut repeats) = (Vec::new(), Vec::with_capacity(rows.len()));
+        for run in rows.chunk_by(|a, b| a.0 == b.0) {
+            repeats.resize(repeats.len() + run.len(), owners.len() as u32);
+            owners.push(&parents[run[0].0 as usize]);
+        }
+        let keys = P::key_column(field, owners.into_iter())?;
+        Ok(arrow::compute::take(
+            &keys,
+            &UInt32Array::from(repeats),
+            None,
+        )?)
+    }
+}

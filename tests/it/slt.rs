@@ -1,0 +1,121 @@
+//! Runs `tests/sql/**/*.slt`, each in a session of its own. `SLT=name` picks the files by path.
+//!
+//! A file names its fixtures in comments: `# inputs: a.cubin b.o` and `# attach: old a.cubin`.
+//! The statement `run NAME [PARAM=VALUE]...` stands for that stock query.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::thread;
+
+use cuxray::arrow::array::RecordBatch;
+use cuxray::arrow::util::display::{ArrayFormatter, FormatOptions};
+use cuxray::{Error, Session};
+use sqllogictest::{DB, DBOutput, DefaultColumnType, Runner};
+use walkdir::WalkDir;
+
+use crate::support::{cuxray, root};
+
+struct Database(Session);
+
+impl DB for Database {
+    type Error = Error;
+    type ColumnType = DefaultColumnType;
+
+    fn run(&mut self, sql: &str) -> Result<DBOutput<DefaultColumnType>, Error> {
+        let batches = self
+            .0
+            .query(&stock_query(sql).unwrap_or_else(|| sql.to_owned()))?;
+        let types =
+            vec![DefaultColumnType::Any; batches.first().map_or(0, RecordBatch::num_columns)];
+        let rows = batches.iter().flat_map(text_rows).collect();
+        Ok(DBOutput::Rows { types, rows })
+    }
+}
+
+fn stock_query(statement: &str) -> Option<String> {
+    let mut words = statement.strip_prefix("run ")?.split_whitespace();
+    let mut args = vec!["run", words.next()?, "old", "new", "--show-sql"];
+    args.extend(words.flat_map(|param| ["--param", param]));
+    Some(cuxray(args).ok())
+}
+
+fn text_rows(batch: &RecordBatch) -> Vec<Vec<String>> {
+    let options = FormatOptions::new().with_null("NULL");
+    let columns = batch
+        .columns()
+        .iter()
+        .map(|column| ArrayFormatter::try_new(column, &options).unwrap());
+    let columns: Vec<_> = columns.collect();
+    let cell = |text: String| {
+        if text.is_empty() {
+            "(empty)".to_owned()
+        } else {
+            text.replace("fixtures/", "")
+        }
+    };
+    (0..batch.num_rows())
+        .map(|row| {
+            columns
+                .iter()
+                .map(|column| cell(column.value(row).to_string()))
+                .collect()
+        })
+        .collect()
+}
+
+fn open(script: &str) -> Result<Session, Error> {
+    let lists = |key: &'static str| {
+        script
+            .lines()
+            .filter_map(move |line| Some(line.strip_prefix(key)?.split_whitespace()))
+    };
+    // Tests run in the crate's root, so that paths read the same on every machine.
+    let path = |name| format!("fixtures/{name}");
+    let mut session = Session::open(lists("# inputs:").flatten().map(path))?;
+    for mut words in lists("# attach:") {
+        session.attach(words.next().unwrap(), words.map(path))?;
+    }
+    Ok(session)
+}
+
+fn failure(path: &Path) -> Option<String> {
+    let script = std::fs::read_to_string(path).unwrap();
+    let mut runner = Runner::new(|| async { open(&script).map(Database) });
+    let outcome = runner.run_script_with_name(&script, path.display().to_string());
+    outcome.err().map(|error| error.to_string())
+}
+
+#[test]
+fn sql_files_give_their_expected_rows() {
+    let wanted = std::env::var("SLT").unwrap_or_default();
+    let files: Vec<PathBuf> = (WalkDir::new(root().join("tests/sql")).into_iter())
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "slt"))
+        .filter(|path| {
+            path.strip_prefix(root())
+                .unwrap()
+                .to_string_lossy()
+                .contains(&wanted)
+        })
+        .collect();
+    assert!(!files.is_empty(), "no file matches {wanted}");
+    // Not on a thread pool: a session's own parallel work would then run other files inside it.
+    let (queue, failures) = (Mutex::new(files), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().pop();
+    let work = || {
+        let found: Vec<_> = std::iter::from_fn(next)
+            .filter_map(|path| failure(&path))
+            .collect();
+        failures.lock().unwrap().extend(found);
+    };
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().unwrap().get() {
+            thread::Builder::new()
+                .stack_size(16 << 20)
+                .spawn_scoped(scope, work)
+                .unwrap();
+        }
+    });
+    let failures = failures.into_inner().unwrap();
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}

@@ -1,0 +1,88 @@
+//! Runs the program as a user would, in `fixtures/`, with no NVIDIA tool in reach.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn fixture(path: &str) -> PathBuf {
+    root().join("fixtures").join(path)
+}
+
+/// The program, ready for arguments.
+pub fn command() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cuxray"));
+    command.current_dir(fixture("")).env_clear();
+    command
+}
+
+#[derive(Debug)]
+pub struct Done {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Done {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code().expect("killed by a signal"),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    /// Standard output, which must come with exit code 0.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, 0, "{}", self.stderr);
+        self.stdout
+    }
+
+    /// The run must have exited with 2, and said each of `words`.
+    #[track_caller]
+    pub fn refused(&self, words: &[&str]) {
+        assert_eq!(self.code, 2, "{self:?}");
+        for word in words {
+            assert!(
+                self.stderr.contains(word),
+                "no `{word}` in: {}",
+                self.stderr
+            );
+        }
+    }
+}
+
+pub fn cuxray<A: AsRef<OsStr>>(args: impl IntoIterator<Item = A>) -> Done {
+    Done::of(command().args(args))
+}
+
+/// The flat rows of a command.
+#[track_caller]
+pub fn rows<A: AsRef<OsStr>>(args: impl IntoIterator<Item = A>) -> Vec<Value> {
+    let text = Done::of(command().args(args).args(["--format", "jsonl"])).ok();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// Compares a generated file with what it should hold. With `UPDATE=1` it rewrites the file.
+#[track_caller]
+pub fn assert_current(path: &str, expected: &str) {
+    let path = root().join(path);
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&path, expected).unwrap();
+    }
+    let found = std::fs::read_to_string(&path).unwrap_or_default();
+    assert!(
+        found == expected,
+        "{} is out of date; run this test with UPDATE=1",
+        path.display()
+    );
+}
