@@ -41,12 +41,19 @@ impl<'a> Base<'a> {
         }
     }
 
-    /// The words that [`Base::templates`] needs, to know every name that an operand can have.
-    pub fn name_probes(&self) -> Vec<Word> {
-        (0..self.reading.operands.len())
-            .flat_map(|at| LABELS.map(|label| self.label_bits(at, label)))
-            .flat_map(|bits| variants(self.word, bits))
-            .collect()
+    /// The words that [`Base::templates`] needs besides the flips.
+    pub fn probes(&self) -> Vec<Word> {
+        let mut probes = Vec::new();
+        for at in 0..self.reading.operands.len() {
+            for label in LABELS {
+                probes.extend(variants(self.word, self.label_bits(at, label)));
+            }
+            for part in NUMBERS {
+                let detours = self.detours(&self.weights(at, part));
+                probes.extend(detours.into_iter().map(|(from, bit)| flip(from, bit)));
+            }
+        }
+        probes
     }
 
     /// Templates that give this word's operands, and those of as many flips as they can.
@@ -79,29 +86,43 @@ impl<'a> Base<'a> {
         Template(example, sources)
     }
 
-    fn sum(&self, at: usize, part: Part) -> Option<Source> {
-        let number = |reading: &Reading| get(part, &reading.operands[at], self.zero_uniform);
-        let value = number(self.reading)?;
-        let mut weights: Vec<(u8, i64)> = Vec::new();
+    /// What `bit` adds to a number, seen by flipping it in `from`.
+    fn weight(&self, at: usize, part: Part, from: Word, bit: u8) -> Option<(u8, i64)> {
         // A bit that changes the mnemonic changes how an operand is read; it is no digit of it.
-        for &(bit, other) in self
-            .flips
-            .iter()
-            .filter(|(_, other)| other.mnemonic == self.reading.mnemonic)
-        {
-            let change = number(other)?.wrapping_sub(value);
-            if change.unsigned_abs().is_power_of_two() {
-                let was_set = self.word.bit(bit.into());
-                weights.push((
-                    bit,
-                    if was_set {
-                        change.wrapping_neg()
-                    } else {
-                        change
-                    },
-                ));
-            }
-        }
+        let number = |word| {
+            let other = self.evidence.get(word)?;
+            (other.mnemonic == self.reading.mnemonic && is_alike(self.reading, other))
+                .then(|| get(part, &other.operands[at], self.zero_uniform))?
+        };
+        let [clear, set] = [from.0 & !(1 << bit), from.0 | 1 << bit].map(Word);
+        let weight = number(set)?.wrapping_sub(number(clear)?);
+        weight.unsigned_abs().is_power_of_two().then_some((bit, weight))
+    }
+
+    fn weights(&self, at: usize, part: Part) -> Vec<(u8, i64)> {
+        let own = get(part, &self.reading.operands[at], self.zero_uniform);
+        (self.flips.iter())
+            .filter(|(_, other)| get(part, &other.operands[at], self.zero_uniform) != own)
+            .filter_map(|&(bit, _)| self.weight(at, part, self.word, bit))
+            .collect()
+    }
+
+    /// A digit stays hidden if its flip gives a value that is not printed, as P6 gives PT. These
+    /// are the bits that may be hidden so, each with another word in which to flip it.
+    fn detours(&self, weights: &[(u8, i64)]) -> Vec<(Word, u8)> {
+        let digits = bits::union(weights.iter().map(|(bit, _)| 1 << bit));
+        let shown = bits::union(self.flips.iter().map(|(bit, _)| 1 << bit));
+        bits::each((digits << 1 | digits >> 1) & PROBED & !shown)
+            .map(|bit| (flip(self.word, weights[0].0), bit))
+            .collect()
+    }
+
+    fn sum(&self, at: usize, part: Part) -> Option<Source> {
+        let value = get(part, &self.reading.operands[at], self.zero_uniform)?;
+        let mut weights = self.weights(at, part);
+        let hidden = self.detours(&weights).into_iter();
+        weights.extend(hidden.filter_map(|(from, bit)| self.weight(at, part, from, bit)));
+        weights.sort_unstable();
         // Of two bits with one weight, only one that continues a field is believed.
         let all = weights.clone();
         weights.retain(|&(bit, weight)| {
