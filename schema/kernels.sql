@@ -60,6 +60,11 @@ create table kernels (
   occupancy_limiter text,
   -- Bytes of machine code, padding included.
   code_size bigint not null,
+  -- A hash of its machine code and of the callees, constants and variables that the code refers to.
+  -- Its name, its line tables and its neighbours play no part. Compare hashes from one cuxray release only.
+  code_hash text,
+  -- The same, but blind to register names and scheduling fields. NULL if an instruction cannot be read.
+  dataflow_hash text,
   -- Instructions that spill or refill registers. A local array is no spill. NULL if unknown before sm_70.
   spill_instrs bigint check (spill_instrs = spill_stores + spill_loads),
   -- Instructions that spill.

@@ -18,6 +18,7 @@ mod container;
 mod cubin;
 mod engine;
 mod error;
+mod fingerprint;
 mod functions;
 mod ingest;
 mod names;

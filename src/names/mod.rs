@@ -2,6 +2,7 @@
 
 mod contrast;
 mod demangle;
+mod file;
 mod key;
 mod nvcc;
 mod shorten;
@@ -10,7 +11,8 @@ mod syntax;
 
 pub use contrast::shorten_apart;
 pub use demangle::demangle;
+pub use file::unversioned_file_name;
 pub use key::{match_key, template};
-pub use nvcc::translation_unit;
+pub use nvcc::{translation_unit, without_static_prefix};
 pub use shorten::shorten;
 pub use syntax::is_cpp_name;

@@ -33,7 +33,11 @@ pub(super) fn undecorated(symbol: &str) -> &str {
         .and_then(|both| both.split_once('$'))
         .map(|(_, callee)| callee)
         .filter(|callee| !callee.is_empty());
-    let symbol = callee.unwrap_or(symbol);
+    without_static_prefix(callee.unwrap_or(symbol))
+}
+
+/// The symbol without the prefix that `-rdc` gives to whatever is static.
+pub fn without_static_prefix(symbol: &str) -> &str {
     split_static(symbol).map_or(symbol, |(_, name)| name)
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Cell, Rows, Table};
 use crate::cubin::{self, Function, SpillSite};
+use crate::fingerprint::{Fingerprints, Sameness};
 use crate::ingest::{BlockShape, OpenFunction};
 
 pub(super) static TABLE: Table = Table::Functions {
@@ -40,6 +41,8 @@ pub(super) static TABLE: Table = Table::Functions {
             ("occupancy_limiter", |f, _| {
                 f.occupancy().map(|fit| fit.limiter.name()).into()
             }),
+            ("code_hash", |f, _| hash(f, Sameness::Exact)),
+            ("dataflow_hash", |f, _| hash(f, Sameness::Dataflow)),
             ("spill_instrs", |f, _| spill_count(f, is_local)),
             ("spill_stores", |f, _| spill_count(f, is_local_store)),
             ("spill_loads", |f, _| spill_count(f, is_local_load)),
@@ -70,6 +73,14 @@ fn recorded<T: Into<Cell<'static>>>(
     get: fn(&Function) -> T,
 ) -> Cell<'static> {
     function.info().map(get).into()
+}
+
+fn hash(function: &OpenFunction, sameness: Sameness) -> Cell<'static> {
+    let hash = function.analyse().and_then(|(cubin, info)| {
+        let fingerprints = (function.image.memo).get_or_compute(|| Fingerprints::new(cubin));
+        fingerprints.of(cubin, info, sameness)
+    });
+    hash.map(|hash| format!("{hash:016x}")).into()
 }
 
 fn product(dimensions: Option<[u32; 3]>) -> Option<u32> {
