@@ -1,11 +1,13 @@
 //! The rows of each table in `schema/`. A table's file says what its rows are and maps each column
 //! to a function of the row; `scan` does the rest.
 
+mod archs;
 mod attributes;
 mod cell;
 mod files;
 mod filter;
 mod functions;
+mod gpus;
 mod images;
 mod kernels;
 mod keys;
@@ -29,7 +31,6 @@ use std::sync::Arc;
 /// Where a table's rows come from. A column that its `rows` lack is one of the shared `keys`.
 enum Table {
     /// From no input.
-    #[expect(dead_code)]
     Fixed(&'static dyn RowSource<()>),
     /// From the index of the inputs.
     Inputs(&'static dyn RowSource<Arc<Inputs>>),
@@ -46,9 +47,11 @@ enum Table {
 
 fn find(name: &str) -> Option<&'static Table> {
     Some(match name {
+        "archs" => &archs::TABLE,
         "attributes" => &attributes::TABLE,
         "files" => &files::TABLE,
         "functions" => &functions::TABLE,
+        "gpus" => &gpus::TABLE,
         "images" => &images::TABLE,
         "kernels" => &kernels::TABLE,
         "notes" => &notes::TABLE,
