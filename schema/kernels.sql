@@ -65,6 +65,10 @@ create table kernels (
   code_hash text,
   -- The same, but blind to register names and scheduling fields. NULL if an instruction cannot be read.
   dataflow_hash text,
+  -- Instructions, padding left out. NULL before sm_70.
+  instrs bigint check (instrs * 16 <= code_size),
+  -- The most general registers that are live at once: the highest `instructions.live_regs`.
+  pressure_peak bigint check (pressure_peak <= regs or uses_setmaxnreg),
   -- Instructions that spill or refill registers. A local array is no spill. NULL if unknown before sm_70.
   spill_instrs bigint check (spill_instrs = spill_stores + spill_loads),
   -- Instructions that spill.
@@ -80,6 +84,8 @@ create table kernels (
   -- False where the spill columns are an estimate: toolkits before 12.6 leave no marks, and the list
   -- of marks overflows at 8,192.
   spill_exact boolean,
+  -- Those of `spill_instrs` that lie in a loop.
+  loop_spill_instrs bigint check (loop_spill_instrs <= spill_instrs),
   -- Bytes spilled to and refilled from shared memory (`enable_smem_spilling`), counted in no column above.
   shared_spill_bytes bigint,
   -- Instructions that load or store local memory for any reason: spills, arrays, printf.

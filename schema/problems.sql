@@ -3,7 +3,8 @@
 create table problems (
   -- The file, reaching into archives as `x.whl!pkg/_C.so`.
   path text not null,
-  -- `unreadable`, `empty`, `truncated`, `corrupt`, `unsupported` or `too_large`.
+  -- `unreadable`, `empty`, `truncated`, `corrupt`, `unsupported` or `too_large`. Once a query of the same
+  -- session has decoded the code, also `unknown_encoding` or `unknown_target`, which are only ever warnings.
   kind text not null,
   -- Where in the file, and what is wrong.
   message text not null

@@ -21,5 +21,17 @@ create table spill_sites (
   -- Bytes per thread.
   bytes bigint not null,
   -- False if the site is an estimate; see `kernels.spill_exact`.
-  spill_exact boolean not null
+  spill_exact boolean not null,
+  -- How many loops hold it. In a subroutine, the loops around the call do not count.
+  loop_depth bigint,
+  -- The innermost inlined frame outside the toolkit's and the system's headers. NULL without `-lineinfo`.
+  source_file text,
+  -- The line in `source_file`.
+  line bigint,
+  -- The innermost frame of all, which may lie in such a header.
+  inner_file text,
+  -- The line in `inner_file`.
+  inner_line bigint,
+  -- The line of the outermost frame: in the function itself.
+  kernel_line bigint
 );

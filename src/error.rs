@@ -33,6 +33,8 @@ pub enum FaultKind {
     Unsupported,
     TooLarge,
     NoCuda,
+    UnknownEncoding,
+    UnknownTarget,
 }
 
 impl FaultKind {
@@ -45,7 +47,14 @@ impl FaultKind {
             Self::Unsupported => "unsupported",
             Self::TooLarge => "too_large",
             Self::NoCuda => "no_cuda",
+            Self::UnknownEncoding => "unknown_encoding",
+            Self::UnknownTarget => "unknown_target",
         }
+    }
+
+    /// Whether the file is sound, and only some facts about its code are NULL.
+    pub fn is_gap(self) -> bool {
+        matches!(self, Self::UnknownEncoding | Self::UnknownTarget)
     }
 }
 

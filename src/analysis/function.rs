@@ -1,13 +1,15 @@
 //! Everything that follows from one function's code, each part computed when it is first asked for.
 
-use std::cell::OnceCell;
-use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use twox_hash::XxHash3_128;
 
 use super::liveness::Liveness;
 use super::registers::Effect;
 use super::{Cfg, Entry, Links, Loops, Peak};
 use crate::cubin::{Cubin, Function};
-use crate::sass::{Code, pc_of};
+use crate::sass::Code;
 
 /// What stops an analysis, and the index of the instruction where it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,40 +18,27 @@ pub enum Obstacle {
     UnknownTarget(usize),
 }
 
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::UnknownEncoding(at) => write!(f, "unknown encoding at {:#x}", pc_of(at)),
-            Self::UnknownTarget(at) => write!(f, "unknown branch target at {:#x}", pc_of(at)),
-        }
-    }
-}
-
-/// Lives for one function's turn in one scan; what must outlast that is copied out.
-pub struct Analysis<'a> {
-    pub code: Code<'a>,
+/// The part of an [`Analysis`] that borrows nothing, and so can be kept beside its function.
+pub struct Results {
     links: Links,
     entry: Entry,
-    cfg: OnceCell<Cfg>,
-    loops: OnceCell<Loops>,
-    live_registers: OnceCell<Result<Vec<Option<u8>>, Obstacle>>,
+    cfg: OnceLock<Cfg>,
+    loops: OnceLock<Loops>,
+    live_registers: OnceLock<Result<Vec<Option<u8>>, Obstacle>>,
 }
 
-impl<'a> Analysis<'a> {
-    pub fn new(code: Code<'a>, links: Links, entry: Entry) -> Self {
+impl Results {
+    pub fn new(links: Links, entry: Entry) -> Self {
         Self {
-            code,
             links,
             entry,
-            cfg: OnceCell::new(),
-            loops: OnceCell::new(),
-            live_registers: OnceCell::new(),
+            cfg: OnceLock::new(),
+            loops: OnceLock::new(),
+            live_registers: OnceLock::new(),
         }
     }
 
-    /// `None` if there is no decoder for the cubin's architecture.
-    pub fn of(cubin: &'a Cubin, function: &Function) -> Option<Self> {
-        let code = Code::encoded(cubin.code(function), cubin.header.target.sm)?;
+    pub fn of(cubin: &Cubin, function: &Function) -> Self {
         let starts = (function.callees.iter()).map(|&symbol| cubin.elf.symbols[symbol].value);
         let links = Links {
             entries: starts.filter_map(|pc| pc.try_into().ok()).collect(),
@@ -57,13 +46,42 @@ impl<'a> Analysis<'a> {
                 .flat_map(|record| record.indirect_targets())
                 .collect(),
         };
-        Some(Self::new(code, links, Entry::of(function.is_kernel)))
+        Self::new(links, Entry::of(function.is_kernel))
+    }
+}
+
+pub struct Analysis<'a> {
+    pub code: Code<'a>,
+    results: Arc<Results>,
+}
+
+impl<'a> Analysis<'a> {
+    /// Goes on from what an earlier analysis of the same code has found.
+    pub fn resume(code: Code<'a>, results: Arc<Results>) -> Self {
+        Self { code, results }
+    }
+
+    /// `None` if there is no decoder for the cubin's architecture.
+    pub fn of(cubin: &'a Cubin, function: &Function) -> Option<Self> {
+        let code = Code::encoded(cubin.code(function), cubin.header.target.sm)?;
+        Some(Self::resume(code, Results::of(cubin, function).into()))
+    }
+
+    /// Equal for two functions only if all results are. `None` for code that came as text.
+    pub fn digest(&self) -> Option<u128> {
+        let Results { links, entry, .. } = &*self.results;
+        let mut context = DefaultHasher::new();
+        (self.code.sm(), links, entry).hash(&mut context);
+        Some(XxHash3_128::oneshot_with_seed(
+            context.finish(),
+            self.code.bytes()?,
+        ))
     }
 
     pub fn cfg(&self) -> Result<&Cfg, Obstacle> {
-        let cfg = self.cfg.get_or_init(|| {
+        let cfg = self.results.cfg.get_or_init(|| {
             let flows = (0..self.code.len()).map(|index| self.code.flow(index));
-            Cfg::new(flows, &self.links)
+            Cfg::new(flows, &self.results.links)
         });
         (cfg.unknown_jump()).map_or(Ok(cfg), |at| Err(Obstacle::UnknownTarget(at)))
     }
@@ -71,7 +89,7 @@ impl<'a> Analysis<'a> {
     /// The graph, and its loops.
     pub fn loops(&self) -> Result<(&Cfg, &Loops), Obstacle> {
         let cfg = self.cfg()?;
-        Ok((cfg, self.loops.get_or_init(|| Loops::new(cfg))))
+        Ok((cfg, self.results.loops.get_or_init(|| Loops::new(cfg))))
     }
 
     /// How many loops of its own routine hold the instruction with this index.
@@ -82,7 +100,7 @@ impl<'a> Analysis<'a> {
 
     /// For each instruction; `None` where no path leads.
     pub fn live_registers(&self) -> Result<&[Option<u8>], Obstacle> {
-        let counts = (self.live_registers).get_or_init(|| self.solve(|it| it.counts()));
+        let counts = (self.results.live_registers).get_or_init(|| self.solve(|it| it.counts()));
         counts.as_deref().map_err(|&obstacle| obstacle)
     }
 
@@ -104,7 +122,7 @@ impl<'a> Analysis<'a> {
                 effects.push(effect.ok_or(Obstacle::UnknownEncoding(index))?);
             }
         }
-        Ok(answer(&Liveness::new(cfg, &effects, self.entry)))
+        Ok(answer(&Liveness::new(cfg, &effects, self.results.entry)))
     }
 }
 
@@ -113,6 +131,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+    use crate::sass::pc_of;
 
     /// Every step from one instruction to another, as `(function, from, to)`.
     type Steps = BTreeSet<(String, u32, u32)>;

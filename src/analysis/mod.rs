@@ -11,6 +11,6 @@ mod registers;
 mod testing;
 
 pub use cfg::{Block, Cfg, Links};
-pub use function::{Analysis, Obstacle};
+pub use function::{Analysis, Obstacle, Results};
 pub use liveness::{Entry, Peak};
 pub use loops::{Loop, Loops};

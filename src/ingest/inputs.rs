@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use super::code::Peaks;
 use super::launch::Sidecar;
 use super::name::Names;
 use super::source::{Origin, Shelf, Source};
@@ -27,6 +28,7 @@ pub struct Inputs {
     pub(super) shelf: Shelf,
     pub(super) names: Names,
     pub(super) linked_kernels: LinkedKernels,
+    pub(super) peaks: Peaks,
     problems: Mutex<BTreeSet<Problem>>,
 }
 
@@ -78,7 +80,7 @@ impl Inputs {
     }
 
     pub fn report(&self, file: &File, fault: Fault) {
-        let (path, in_named_input) = (file.path.clone(), file.is_named);
+        let (path, in_named_input) = (file.path.clone(), file.is_named && !fault.kind.is_gap());
         lock(&self.problems).insert(Problem {
             path,
             fault,

@@ -1,5 +1,6 @@
 //! The index of the inputs: files and images are listed at once, and opened only on demand.
 
+mod code;
 mod file;
 mod folder;
 mod function;

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::{Decoder, Flow, Guard, Instruction, Mnemonic, Registers, Transfer, Word, predicates};
 
+/// The first compute capability whose instructions are 16 bytes long.
+pub const FIRST_SM: u32 = 70;
 const NOP: u64 = 0x918;
 
 /// Instructions are named by their index, which is `pc / 16`. An answer of `None` means unknown.

@@ -18,7 +18,7 @@ mod template;
 mod word;
 
 pub use class::{Class, Space};
-pub use code::{Code, index_of, pc_of};
+pub use code::{Code, FIRST_SM, index_of, pc_of};
 pub use decoder::Decoder;
 pub use flow::{Flow, Transfer, target_pc};
 pub use instruction::{

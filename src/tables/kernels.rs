@@ -43,6 +43,13 @@ pub(super) static TABLE: Table = Table::Functions {
             }),
             ("code_hash", |f, _| hash(f, Sameness::Exact)),
             ("dataflow_hash", |f, _| hash(f, Sameness::Dataflow)),
+            ("instrs", |f, _| {
+                f.analysis().map(|it| it.code.unpadded_len()).into()
+            }),
+            ("pressure_peak", |f, _| {
+                f.pressure_peak().map(|peak| peak.registers).into()
+            }),
+            ("loop_spill_instrs", |f, _| spills_in_loops(f).into()),
             ("spill_instrs", |f, _| spill_count(f, is_local)),
             ("spill_stores", |f, _| spill_count(f, is_local_store)),
             ("spill_loads", |f, _| spill_count(f, is_local_load)),
@@ -97,6 +104,17 @@ fn is_local_store(site: &SpillSite) -> bool {
 
 fn is_local_load(site: &SpillSite) -> bool {
     is_local(site) && !site.is_store
+}
+
+fn spills_in_loops(function: &OpenFunction) -> Option<u64> {
+    let sites = function
+        .spills()?
+        .sites
+        .iter()
+        .filter(|site| is_local(site));
+    sites
+        .map(|site| Some(u64::from(function.loop_depth(site.pc)? > 0)))
+        .sum()
 }
 
 fn spill_count(function: &OpenFunction, wanted: fn(&SpillSite) -> bool) -> Cell<'static> {

@@ -4,19 +4,23 @@
 mod archs;
 mod attributes;
 mod cell;
+mod cfg_loops;
 mod files;
 mod filter;
 mod functions;
 mod gpus;
 mod images;
+mod instructions;
 mod kernels;
 mod keys;
+mod line_pressure;
 mod notes;
 mod params;
 mod pipeline;
 mod problems;
 mod rows;
 mod scan;
+mod source;
 mod spill_sites;
 #[cfg(test)]
 mod tests;
@@ -49,11 +53,14 @@ fn find(name: &str) -> Option<&'static Table> {
     Some(match name {
         "archs" => &archs::TABLE,
         "attributes" => &attributes::TABLE,
+        "cfg_loops" => &cfg_loops::TABLE,
         "files" => &files::TABLE,
         "functions" => &functions::TABLE,
         "gpus" => &gpus::TABLE,
         "images" => &images::TABLE,
+        "instructions" => &instructions::TABLE,
         "kernels" => &kernels::TABLE,
+        "line_pressure" => &line_pressure::TABLE,
         "notes" => &notes::TABLE,
         "params" => &params::TABLE,
         "problems" => &problems::TABLE,

@@ -55,17 +55,25 @@ impl<P: Parent, R> Rows<P, R> {
             }
             return Ok(column.finish());
         }
-        // A key is computed once for each parent that has rows; its rows share the text.
-        let (mut owners, mut repeats) = (Vec::new(), Vec::with_capacity(rows.len()));
-        for run in rows.chunk_by(|a, b| a.0 == b.0) {
-            repeats.resize(repeats.len() + run.len(), owners.len() as u32);
-            owners.push(&parents[run[0].0 as usize]);
-        }
-        let keys = P::key_column(field, owners.into_iter())?;
-        Ok(arrow::compute::take(
-            &keys,
-            &UInt32Array::from(repeats),
-            None,
-        )?)
+        key_column(field, parents, rows)
     }
+}
+
+/// A key is computed once for each parent that has rows; its rows share the text.
+pub fn key_column<P: Parent, R>(
+    field: &Field,
+    parents: &[P],
+    rows: &[(u32, R)],
+) -> Result<ArrayRef> {
+    let (mut owners, mut repeats) = (Vec::new(), Vec::with_capacity(rows.len()));
+    for run in rows.chunk_by(|a, b| a.0 == b.0) {
+        repeats.resize(repeats.len() + run.len(), owners.len() as u32);
+        owners.push(&parents[run[0].0 as usize]);
+    }
+    let keys = P::key_column(field, owners.into_iter())?;
+    Ok(arrow::compute::take(
+        &keys,
+        &UInt32Array::from(repeats),
+        None,
+    )?)
 }

@@ -1,6 +1,6 @@
 //! The `spill_sites` table.
 
-use super::{Rows, Table};
+use super::{Rows, Table, source};
 use crate::cubin::SpillSite;
 use crate::ingest::OpenFunction;
 
@@ -24,6 +24,12 @@ pub(super) static TABLE: Table = Table::Functions {
             ("spill_exact", |f, _| {
                 f.spills().map(|spills| spills.is_exact).into()
             }),
+            ("loop_depth", |f, site| source::loop_depth(f, site)),
+            ("source_file", |f, site| source::source_file(f, site)),
+            ("line", |f, site| source::line(f, site)),
+            ("inner_file", |f, site| source::inner_file(f, site)),
+            ("inner_line", |f, site| source::inner_line(f, site)),
+            ("kernel_line", |f, site| source::kernel_line(f, site)),
         ],
     },
 };

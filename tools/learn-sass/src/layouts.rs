@@ -42,7 +42,19 @@ impl Layouts {
             let conflicts = self.tabulate(study);
             let mut bases = self.unexplained(study, 2 * round);
             let mut probes = Vec::new();
-            if std::env::var("DBG").is_ok() { eprintln!("R{round} {:x} {} layouts {} samples {} conflicts {:?}", study.evidence.samples[0].0.form(), self.all.len(), study.evidence.samples.len(), conflicts.len(), self.selector.key()); for b in &bases { eprintln!("   {:x} {:?}", b.0, study.oracle.answers().text(*b)); } }
+            if std::env::var("DBG").is_ok() {
+                eprintln!(
+                    "R{round} {:x} {} layouts {} samples {} conflicts {:?}",
+                    study.evidence.samples[0].0.form(),
+                    self.all.len(),
+                    study.evidence.samples.len(),
+                    conflicts.len(),
+                    self.selector.key()
+                );
+                for b in &bases {
+                    eprintln!("   {:x} {:?}", b.0, study.oracle.answers().text(*b));
+                }
+            }
             if bases.is_empty() || round > ROUNDS / 2 {
                 bases.extend(self.settle(&conflicts));
                 probes = self.row_probes(study);
@@ -160,7 +172,13 @@ impl Layouts {
     fn tabulate(&mut self, study: &Study) -> Vec<(Word, Word)> {
         self.selector = self.select(study);
         if self.selector.width() > Selector::WIDEST {
-            if std::env::var("DBG").is_ok() { eprintln!("WIDE {:x} {:?}", self.bases[0].0.form(), self.selector.key()); }
+            if std::env::var("DBG").is_ok() {
+                eprintln!(
+                    "WIDE {:x} {:?}",
+                    self.bases[0].0.form(),
+                    self.selector.key()
+                );
+            }
             (self.selector, self.rows) = (Selector::default(), vec![None]);
             return Vec::new();
         }

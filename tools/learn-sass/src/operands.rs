@@ -96,7 +96,10 @@ impl<'a> Base<'a> {
         };
         let [clear, set] = [from.0 & !(1 << bit), from.0 | 1 << bit].map(Word);
         let weight = number(set)?.wrapping_sub(number(clear)?);
-        weight.unsigned_abs().is_power_of_two().then_some((bit, weight))
+        weight
+            .unsigned_abs()
+            .is_power_of_two()
+            .then_some((bit, weight))
     }
 
     fn weights(&self, at: usize, part: Part) -> Vec<(u8, i64)> {

@@ -1,0 +1,112 @@
+//! What a function's machine code says. Whatever stands in the way becomes a problem, and `None`.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::OpenFunction;
+use crate::analysis::{Analysis, Obstacle, Peak, Results};
+use crate::cubin::SectionLines;
+use crate::error::{Fault, FaultKind};
+use crate::sass::{Code, FIRST_SM, index_of, pc_of};
+use crate::sync::lock;
+
+/// The peak pressure of each distinct piece of code met so far. Libraries repeat many kernels.
+pub(super) type Peaks = Mutex<HashMap<u128, Result<Option<Peak>, Obstacle>>>;
+
+impl OpenFunction {
+    /// `None` for PTX, and for an architecture that has no decoder.
+    pub fn analysis(&self) -> Option<Analysis<'_>> {
+        let (cubin, function) = self.analyse()?;
+        let sm = cubin.header.target.sm;
+        let Some(code) = Code::encoded(cubin.code(function), sm) else {
+            self.report_missing_decoder(sm);
+            return None;
+        };
+        let results = || Arc::new(Results::of(cubin, function));
+        let results = self.memo.get_or_compute(results);
+        Some(Analysis::resume(code, results.clone()))
+    }
+
+    /// The result of an analysis. Of a function's obstacles, the first is recorded as a problem.
+    pub fn known<T>(&self, result: Result<T, Obstacle>) -> Option<T> {
+        struct Reported;
+        let report = |obstacle| {
+            self.memo.get_or_compute(|| {
+                self.report_obstacle(obstacle);
+                Reported
+            });
+        };
+        result.map_err(report).ok()
+    }
+
+    /// Empty without `-lineinfo`.
+    pub fn lines(&self) -> SectionLines<'_> {
+        let Some((cubin, function)) = self.sass() else {
+            return SectionLines::default();
+        };
+        cubin.lines(function).unwrap_or_else(|fault| {
+            struct Reported;
+            self.image.memo.get_or_compute(|| {
+                self.image.report(fault.clone());
+                Reported
+            });
+            SectionLines::default()
+        })
+    }
+
+    /// The symbol of the subroutine that holds `pc`; `None` in the function's own body.
+    pub fn subroutine(&self, pc: u32) -> Option<Cow<'_, str>> {
+        let (cubin, function) = self.sass()?;
+        let symbol = |&index: &usize| &cubin.elf.symbols[index];
+        let callees = &function.callees;
+        let started = callees.partition_point(|callee| symbol(callee).value <= pc.into());
+        let callee = symbol(callees[..started].last()?);
+        (callee.value > 0).then(|| cubin.elf.symbol_name(callee))
+    }
+
+    pub fn loop_depth(&self, pc: u32) -> Option<u32> {
+        self.known(self.analysis()?.loop_depth(index_of(pc)))
+    }
+
+    pub fn pressure_peak(&self) -> Option<Peak> {
+        let analysis = self.analysis()?;
+        let Some(key) = analysis.digest() else {
+            return self.known(analysis.peak())?;
+        };
+        let peaks = &self.image.inputs.peaks;
+        let seen = lock(peaks).get(&key).copied();
+        self.known(seen.unwrap_or_else(|| {
+            let peak = analysis.peak();
+            lock(peaks).insert(key, peak);
+            peak
+        }))?
+    }
+
+    fn report_obstacle(&self, obstacle: Obstacle) {
+        let (kind, what, index) = match obstacle {
+            Obstacle::UnknownEncoding(index) => {
+                let word = self.analysis().and_then(|it| it.code.word(index));
+                let what = word.map_or("an unknown instruction".to_owned(), |word| {
+                    format!("the unknown encoding {:#034x}", word.0)
+                });
+                (FaultKind::UnknownEncoding, what, index)
+            }
+            Obstacle::UnknownTarget(index) => {
+                let what = "a branch whose targets are not recorded".to_owned();
+                (FaultKind::UnknownTarget, what, index)
+            }
+        };
+        let (name, pc) = (self.mangled(), pc_of(index));
+        let message = format!("{name} has {what} at {pc:#x}; what depends on it is NULL");
+        self.image.report(Fault::new(kind, message));
+    }
+
+    fn report_missing_decoder(&self, sm: u32) {
+        if sm >= FIRST_SM {
+            let message = format!("this version of cuxray cannot decode sm_{sm}");
+            let fault = Fault::new(FaultKind::UnknownEncoding, message);
+            self.image.inputs.report(&self.image.file, fault);
+        }
+    }
+}

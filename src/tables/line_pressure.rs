@@ -1,0 +1,65 @@
+//! The `line_pressure` table.
+
+use std::collections::BTreeMap;
+
+use super::source::{self, Located};
+use super::{Rows, Table};
+use crate::ingest::OpenFunction;
+use crate::sass::pc_of;
+
+pub(super) static TABLE: Table = Table::Functions {
+    of: OpenFunction::is_final_sass,
+    bytes_per_row: 1 << 10,
+    rows: &Rows::<OpenFunction, Row> {
+        rows: |f| rows(f).unwrap_or_default(),
+        columns: &[
+            ("source_file", |f, row| source::source_file(f, row)),
+            ("line", |f, row| source::line(f, row)),
+            ("peak_regs", |_, row| row.peak_regs.into()),
+            ("instrs", |_, row| row.instrs.into()),
+            ("pc", |_, row| row.pc.into()),
+            ("loop_depth", |f, row| source::loop_depth(f, row)),
+            ("inner_file", |f, row| source::inner_file(f, row)),
+            ("inner_line", |f, row| source::inner_line(f, row)),
+            ("kernel_line", |f, row| source::kernel_line(f, row)),
+        ],
+    },
+};
+
+struct Row {
+    peak_regs: u8,
+    instrs: usize,
+    /// The line's first instruction at that peak.
+    pc: u32,
+}
+
+impl Located for Row {
+    fn pc(&self) -> u32 {
+        self.pc
+    }
+}
+
+fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
+    let (analysis, lines) = (function.analysis()?, function.lines());
+    let mut by_line = BTreeMap::new();
+    for (index, count) in function
+        .known(analysis.live_registers())?
+        .iter()
+        .enumerate()
+    {
+        let (Some(peak_regs), pc) = (*count, pc_of(index)) else {
+            continue;
+        };
+        let first = Row {
+            peak_regs,
+            instrs: 0,
+            pc,
+        };
+        let row = (by_line.entry(lines.at(pc).map(|source| source.own))).or_insert(first);
+        row.instrs += 1;
+        if peak_regs > row.peak_regs {
+            (row.peak_regs, row.pc) = (peak_regs, pc);
+        }
+    }
+    Some(by_line.into_values().collect())
+}
