@@ -28,8 +28,19 @@ create table functions (
   binding text,
   -- Bytes of machine code, or of PTX text.
   code_size bigint not null,
+  -- All the bytes that exist only for it: code, Mercury's copy, constant banks, attributes, relocations,
+  -- symbols, names and section headers. `sections` lists them.
+  size bigint not null,
+  -- Its share, by `size`, of the image's stored bytes.
+  file_size bigint not null,
   -- Registers per thread. NULL for PTX.
   regs bigint,
   -- Bytes of its own stack frame, per thread.
-  frame bigint
+  frame bigint,
+  -- Stack bytes per thread, callees included, as in `kernels`. NULL for PTX.
+  stack bigint,
+  -- Static shared bytes per block, as in `kernels`. NULL for PTX.
+  smem bigint,
+  -- The source or object file, as in `images`.
+  translation_unit text
 );

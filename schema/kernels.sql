@@ -69,6 +69,11 @@ create table kernels (
   instrs bigint check (instrs * 16 <= code_size),
   -- The most general registers that are live at once: the highest `instructions.live_regs`.
   pressure_peak bigint check (pressure_peak <= regs or uses_setmaxnreg),
+  -- All the bytes that exist only for it: code, Mercury's copy, constant banks, attributes, relocations,
+  -- symbols, names and section headers. `sections` lists them.
+  size bigint not null,
+  -- Its share, by `size`, of the image's stored bytes.
+  file_size bigint not null,
   -- Instructions that spill or refill registers. A local array is no spill. NULL if unknown before sm_70.
   spill_instrs bigint check (spill_instrs = spill_stores + spill_loads),
   -- Instructions that spill.

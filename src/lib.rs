@@ -21,6 +21,7 @@ mod error;
 mod fingerprint;
 mod functions;
 mod ingest;
+mod layout;
 mod names;
 mod ptx;
 mod queries;

@@ -15,6 +15,7 @@ pub const SECTION_HEADER_BYTES: usize = 64;
 pub const SYMBOL_BYTES: usize = 24;
 
 pub const SHT_SYMTAB: u32 = 2;
+pub const SHT_STRTAB: u32 = 3;
 pub const SHT_RELA: u32 = 4;
 pub const SHT_REL: u32 = 9;
 pub const SHT_CUDA_INFO: u32 = 0x7000_0000;

@@ -5,7 +5,9 @@ pub mod attributes;
 pub mod elf;
 mod function;
 mod header;
+mod layout;
 mod lines;
+mod owners;
 mod params;
 mod spills;
 

@@ -23,8 +23,14 @@ pub struct OpenFunction {
     analysed: OnceLock<()>,
 }
 
+impl OpenImage {
+    pub fn function_id(&self, index: usize) -> i64 {
+        self.id * IDS_PER_IMAGE + index as i64
+    }
+}
+
 impl OpenFunction {
-    pub(super) fn new(image: Arc<OpenImage>, index: usize) -> Self {
+    pub fn new(image: Arc<OpenImage>, index: usize) -> Self {
         let (memo, name, analysed) = Default::default();
         Self {
             image,
@@ -36,7 +42,7 @@ impl OpenFunction {
     }
 
     pub fn id(&self) -> i64 {
-        self.image.id * IDS_PER_IMAGE + self.index as i64
+        self.image.function_id(self.index)
     }
 
     /// What the cubin records of it; `None` for PTX.

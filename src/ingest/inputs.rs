@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::code::Peaks;
 use super::launch::Sidecar;
+use super::layout::Layouts;
 use super::name::Names;
 use super::source::{Origin, Shelf, Source};
 use super::twins::LinkedKernels;
@@ -27,6 +28,7 @@ pub struct Inputs {
     pub work: Arc<Work>,
     pub(super) shelf: Shelf,
     pub(super) names: Names,
+    pub(super) layouts: Layouts,
     pub(super) linked_kernels: LinkedKernels,
     pub(super) peaks: Peaks,
     problems: Mutex<BTreeSet<Problem>>,

@@ -7,6 +7,7 @@ mod function;
 mod image;
 mod inputs;
 mod launch;
+mod layout;
 mod name;
 mod source;
 mod twins;

@@ -15,6 +15,11 @@ pub(super) static TABLE: Table = Table::Functions {
                     .and_then(|(cubin, info)| cubin.elf.symbols[info.symbol].binding())
                     .into()
             }),
+            ("translation_unit", |f, _| {
+                struct Unit(Option<String>);
+                let unit = (f.image.memo).get_or_compute(|| Unit(f.image.translation_unit()));
+                unit.0.as_ref().into()
+            }),
             ("frame", |f, _| f.info().and_then(|info| info.frame).into()),
         ],
     },

@@ -61,6 +61,13 @@ impl Parent for OpenFunction {
             "match_key" => |f| f.name().match_key().into(),
             "is_kernel" => |f| f.is_kernel().into(),
             "code_size" => |f| f.code_size().into(),
+            "size" => |f| f.image.layout().total(f.index, |part| part.size).into(),
+            "file_size" => |f| {
+                f.image
+                    .layout()
+                    .total(f.index, |part| part.file_size)
+                    .into()
+            },
             "regs" => |f| f.info().and_then(|info| info.regs).into(),
             "stack" => |f| f.info().and_then(|info| info.stack).into(),
             "smem" => |f| f.info().and_then(|info| info.smem).into(),

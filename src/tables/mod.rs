@@ -20,6 +20,7 @@ mod pipeline;
 mod problems;
 mod rows;
 mod scan;
+mod sections;
 mod source;
 mod spill_sites;
 #[cfg(test)]
@@ -64,6 +65,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "notes" => &notes::TABLE,
         "params" => &params::TABLE,
         "problems" => &problems::TABLE,
+        "sections" => &sections::TABLE,
         "spill_sites" => &spill_sites::TABLE,
         _ => return None,
     })
