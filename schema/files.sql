@@ -18,5 +18,9 @@ create table files (
   -- The bytes that it takes in its archive: fewer than `file_size` if compressed, 0 in a thin archive.
   stored_size bigint not null,
   -- SHA-256 of its content, in hex.
-  sha256 text
+  sha256 text,
+  -- Warps per block, from the JSON file that Triton writes beside a cubin.
+  num_warps bigint,
+  -- Stages of the software pipeline, from that file.
+  num_stages bigint
 );

@@ -41,6 +41,8 @@ create table images (
   has_line_info boolean,
   -- Bytes of a cubin's `__device__` variables.
   global_size bigint,
+  -- SHA-256 of the unpacked image, in hex. NULL if it is opaque.
+  sha256 text,
   -- A cubin's `e_flags`.
   elf_flags bigint,
   -- A cubin's `EI_OSABI`.

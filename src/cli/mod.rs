@@ -2,13 +2,16 @@
 
 mod args;
 mod demo;
+mod document;
 mod listing;
+mod ls;
 mod output;
 mod progress;
 mod queries;
 mod run;
 mod schema;
 mod sql;
+mod triton;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -39,6 +42,10 @@ enum Command {
     Sql(sql::SqlArgs),
     /// Run a stock query or a query file
     Run(sql::RunArgs),
+    /// List kernels and their resources
+    Ls(ls::Args),
+    /// Compare the variants in a Triton or Inductor cache
+    Triton(triton::Args),
     /// List the stock queries, or print one
     Queries(queries::Args),
     /// Describe the tables and functions
@@ -52,6 +59,8 @@ impl Command {
         match self {
             Self::Sql(args) => sql::sql(args),
             Self::Run(args) => sql::run(args),
+            Self::Ls(args) => ls::run(args),
+            Self::Triton(args) => triton::run(args),
             Self::Queries(args) => queries::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Demo(args) => demo::run(args),

@@ -8,14 +8,14 @@ use serde_json::{Map, Value, json};
 
 use super::args::{Format, OutputArgs};
 use super::output::Output;
-use super::{Outcome, listing};
+use super::{Outcome, document, listing};
 use crate::engine::suggestion;
 use crate::functions::functions;
 use crate::schema::{self, ColumnDef, TableDef};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "As a table, TABLE is shown as its commented definition. JSON is a JSON Schema of the rows."
+    after_help = "As a table, TABLE is shown as its commented definition. JSON is a JSON Schema of the rows, and of what `ls`, `report` and `triton` write."
 )]
 pub struct Args {
     /// The table or SQL function to describe
@@ -50,7 +50,8 @@ pub fn describe(out: &mut Output, name: Option<&str>, args: &OutputArgs) -> Resu
         (Format::Table, false) => overview(out, args)?,
         (Format::Markdown, true) => out.write_all(tables[0].reference().as_bytes())?,
         (Format::Markdown, false) => out.write_all(reference().as_bytes())?,
-        (Format::Json, _) => writeln!(out, "{:#}", json_schema(tables))?,
+        (Format::Json, true) => writeln!(out, "{:#}", json_schema(tables))?,
+        (Format::Json, false) => writeln!(out, "{:#}", with_documents(json_schema(tables))?)?,
         _ => {
             let row = |table: &TableDef, column: &ColumnDef| {
                 [
@@ -120,6 +121,15 @@ fn reference() -> String {
         .map(|[call, doc]| format!("- `{call}`: {doc}\n"));
     parts.push(format!("## SQL functions\n\n{}", calls.collect::<String>()));
     parts.join("\n")
+}
+
+/// Adds the commands' documents. That of `report` is what the schema as a whole validates.
+fn with_documents(mut schema: Value) -> Result<Value> {
+    for (name, document) in serde_json::from_str::<Map<_, _>>(document::SCHEMAS)? {
+        schema["$defs"][name] = document;
+    }
+    schema["$ref"] = "#/$defs/report_document".into();
+    Ok(schema)
 }
 
 fn json_schema(tables: &[TableDef]) -> Value {

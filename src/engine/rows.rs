@@ -2,6 +2,7 @@
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
+use arrow::error::ArrowError;
 use datafusion::execution::SendableRecordBatchStream;
 use futures::TryStreamExt;
 
@@ -48,6 +49,30 @@ impl Rows {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// Drops a column that has the same value in every row, and so tells a reader nothing.
+    pub fn without_constant(self, name: &str) -> Result<Self, ArrowError> {
+        let Ok(index) = self.schema.index_of(name) else {
+            return Ok(self);
+        };
+        let columns = self.batches.iter().map(|batch| batch.column(index));
+        let mut cells =
+            columns.flat_map(|column| (0..column.len()).map(|row| column.slice(row, 1)));
+        if cells
+            .next()
+            .is_some_and(|first| cells.any(|cell| *cell != *first))
+        {
+            return Ok(self);
+        }
+        let kept: Vec<_> = (0..self.schema.fields().len())
+            .filter(|&other| other != index)
+            .collect();
+        let batches = self.batches.iter().map(|batch| batch.project(&kept));
+        Ok(Self {
+            schema: self.schema.project(&kept)?.into(),
+            batches: batches.collect::<Result<_, _>>()?,
+        })
     }
 }
 

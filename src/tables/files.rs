@@ -19,5 +19,11 @@ pub(super) static TABLE: Table = Table::Inputs(&Rows::<Arc<Inputs>, Arc<File>> {
         ("device_file_size", |_, file| file.device_size.into()),
         ("stored_size", |_, file| file.stored_size.into()),
         ("sha256", |inputs, file| inputs.sha256(file).into()),
+        ("num_warps", |_, file| {
+            file.sidecar.map(|sidecar| sidecar.num_warps).into()
+        }),
+        ("num_stages", |_, file| {
+            file.sidecar.and_then(|sidecar| sidecar.num_stages).into()
+        }),
     ],
 });

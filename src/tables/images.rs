@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
+
 use super::{Cell, Rows, Table};
+use crate::binary::hex;
 use crate::container::ImageKind;
 use crate::ingest::OpenImage;
 
@@ -47,6 +50,12 @@ pub(super) static TABLE: Table = Table::Images(&Rows::<Arc<OpenImage>, ()> {
         }),
         ("global_size", |image, _| {
             image.cubin().map(|cubin| cubin.global_size()).into()
+        }),
+        ("sha256", |image, _| {
+            image
+                .bytes()
+                .map(|bytes| hex(&Sha256::digest(bytes)))
+                .into()
         }),
         ("elf_flags", |image, _| {
             image.header().map(|header| header.flags).into()

@@ -1,7 +1,8 @@
 //! Runs `tests/sql/**/*.slt`, each in a session of its own. `SLT=name` picks the files by path.
 //!
 //! A file names its fixtures in comments: `# inputs: a.cubin b.o` and `# attach: old a.cubin`.
-//! The statement `run NAME [PARAM=VALUE]...` stands for that stock query.
+//! The statement `run NAME [PARAM=VALUE]...` stands for that stock query; with `as TABLE` at its
+//! end, it keeps the rows as a table.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -33,6 +34,9 @@ impl DB for Database {
 }
 
 fn stock_query(statement: &str) -> Option<String> {
+    if let Some((query, table)) = statement.split_once(" as ") {
+        return Some(format!("create table {table} as {}", stock_query(query)?));
+    }
     let mut words = statement.strip_prefix("run ")?.split_whitespace();
     let mut args = vec!["run", words.next()?, "old", "new", "--show-sql"];
     args.extend(words.flat_map(|param| ["--param", param]));
