@@ -5,6 +5,8 @@ create table functions (
   function_id bigint primary key,
   -- The image.
   image_id bigint not null references images,
+  -- The image's fatbin.
+  fatbin_id bigint not null,
   -- The file.
   file_id bigint not null references files,
   -- The file, reaching into archives as `x.whl!pkg/_C.so`.
@@ -28,6 +30,11 @@ create table functions (
   binding text,
   -- Bytes of machine code, or of PTX text.
   code_size bigint not null,
+  -- Whether it is a kernel that an architecture guard, or its author, left with no work to do.
+  -- NULL for machine code before sm_70.
+  stub boolean,
+  -- What a stub does: `empty`, `trap`, `assert` (it fails one) or `message` (it only prints a fixed text).
+  stub_kind text check (stub = (stub_kind is not null)),
   -- All the bytes that exist only for it: code, Mercury's copy, constant banks, attributes, relocations,
   -- symbols, names and section headers. `sections` lists them.
   size bigint not null,

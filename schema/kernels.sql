@@ -60,6 +60,11 @@ create table kernels (
   occupancy_limiter text,
   -- Bytes of machine code, padding included.
   code_size bigint not null,
+  -- Whether it is a kernel that an architecture guard, or its author, left with no work to do.
+  -- NULL for machine code before sm_70.
+  stub boolean,
+  -- What a stub does: `empty`, `trap`, `assert` (it fails one) or `message` (it only prints a fixed text).
+  stub_kind text check (stub = (stub_kind is not null)),
   -- A hash of its machine code and of the callees, constants and variables that the code refers to.
   -- Its name, its line tables and its neighbours play no part. Compare hashes from one cuxray release only.
   code_hash text,

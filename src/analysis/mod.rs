@@ -7,6 +7,7 @@ mod guarded;
 mod liveness;
 mod loops;
 mod registers;
+mod stub;
 #[cfg(test)]
 mod testing;
 
@@ -14,3 +15,4 @@ pub use cfg::{Block, Cfg, Links};
 pub use function::{Analysis, Obstacle, Results};
 pub use liveness::{Entry, Peak};
 pub use loops::{Loop, Loops};
+pub use stub::Stub;

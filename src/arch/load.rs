@@ -81,7 +81,15 @@ pub fn driver_for_toolkit(major: u32) -> Option<u32> {
 }
 
 /// The driver branch that `580.65.06` or `r580` names, or that came with CUDA `13.0`.
-pub fn driver_branch(version: &str) -> Option<u32> {
+pub fn driver_branch(version: &str) -> Result<u32, String> {
+    branch(version).ok_or_else(|| {
+        format!(
+            "{version:?} is not a driver version such as 580.65.06, nor a CUDA version from 11.0 on"
+        )
+    })
+}
+
+fn branch(version: &str) -> Option<u32> {
     let mut numbers = version.trim().trim_start_matches(['r', 'R']).split('.');
     let first = numbers.next()?.parse().ok()?;
     let rest: Vec<u32> = numbers

@@ -2,10 +2,14 @@
 
 mod args;
 mod demo;
+mod devices;
 mod document;
 mod listing;
+mod loads;
 mod ls;
+mod occupancy;
 mod output;
+mod pivot;
 mod progress;
 mod queries;
 mod run;
@@ -46,6 +50,10 @@ enum Command {
     Ls(ls::Args),
     /// Compare the variants in a Triton or Inductor cache
     Triton(triton::Args),
+    /// Show which kernels a GPU runs, compiles first, or lacks
+    Loads(loads::Args),
+    /// Work out the occupancy of a launch, with no binary
+    Occupancy(occupancy::Args),
     /// List the stock queries, or print one
     Queries(queries::Args),
     /// Describe the tables and functions
@@ -61,6 +69,8 @@ impl Command {
             Self::Run(args) => sql::run(args),
             Self::Ls(args) => ls::run(args),
             Self::Triton(args) => triton::run(args),
+            Self::Loads(args) => loads::run(args),
+            Self::Occupancy(args) => occupancy::run(args),
             Self::Queries(args) => queries::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Demo(args) => demo::run(args),

@@ -18,7 +18,7 @@ use crate::arch::occupancy::Resource;
 pub const DEFINITIONS: &[Definition] = &[
     Definition {
         name: "occupancy_cliffs",
-        description: "The smallest changes to registers alone, or shared memory alone, that gain or lose a block: a list of up to four structs, the nearest in proportion first. Each has `kind` (`gain`, `loss`), `resource` (`registers`, `shared_memory`), the first value past the edge (`at`), the way there (`delta`), the `blocks_per_sm` and `occupancy_pct` there, and a `summary` for people.",
+        description: "The smallest changes to registers alone, or shared memory alone, that gain or lose a block: a list of up to four structs, the nearest in proportion first. Each has `kind` (`gain`, `loss`), `resource` (`registers`, `shared_memory`), the first value past the edge (`at`), the way there (`delta`), the `blocks_per_sm` and `occupancy_pct` (to one decimal) there, and a `summary` for people.",
         example: "select unnest(occupancy_cliffs('sm_90', 72, 256, 16384))",
         params: LAUNCH,
         required: 3,
@@ -85,7 +85,8 @@ fn to_structs(cliffs: &[Option<Cliff>]) -> StructArray {
     let integers = |value: fn(&Cliff) -> i64| -> ArrayRef {
         Arc::new(Int64Array::from_iter(each().map(|cliff| cliff.map(value))))
     };
-    let percents = Float64Array::from_iter(each().map(|cliff| Some(cliff?.beyond.percent)));
+    let percent = |cliff: &Cliff| (cliff.beyond.percent * 10.0).round() / 10.0;
+    let percents = Float64Array::from_iter(each().map(|cliff| cliff.map(percent)));
     let columns = [
         (
             "kind",

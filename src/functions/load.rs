@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array, StringViewArray};
+use arrow::array::{ArrayRef, Int64Array, ListBuilder, StringViewArray, StringViewBuilder};
 use arrow::datatypes::DataType;
 use datafusion::common::Result;
 
@@ -65,11 +65,20 @@ pub const DEFINITIONS: &[Definition] = &[
         params: &[DEVICE],
         required: 1,
         returns: || DataType::Utf8View,
-        evaluate: |arguments| {
-            describe_devices(arguments, |device| {
-                Target::sass(device.limits.sm).to_string()
-            })
-        },
+        evaluate: |arguments| describe_devices(arguments, arch_of),
+    },
+    Definition {
+        name: "device_archs",
+        description: "The `device_arch` of several GPUs, as a list.",
+        example: "select device_archs('H100,12.1')",
+        params: &[Param(
+            "devices",
+            Kind::Text,
+            "Devices, separated by commas.",
+        )],
+        required: 1,
+        returns: || DataType::new_list(DataType::Utf8View, true),
+        evaluate: device_archs,
     },
     Definition {
         name: "device_name",
@@ -107,12 +116,25 @@ fn min_driver(arguments: &Arguments) -> Result<ArrayRef> {
 }
 
 fn driver_branch(arguments: &Arguments) -> Result<ArrayRef> {
-    let branches = arguments.texts(0, |text| {
-        load::driver_branch(text).map(i64::from).ok_or_else(|| {
-            format!("{text:?} is not a driver version such as 580.65.06, nor a CUDA version from 11.0 on")
-        })
-    })?;
+    let branches = arguments.texts(0, |text| load::driver_branch(text).map(i64::from))?;
     Ok(Arc::new(Int64Array::from(branches)))
+}
+
+fn arch_of(device: Device) -> String {
+    Target::sass(device.limits.sm).to_string()
+}
+
+fn device_archs(arguments: &Arguments) -> Result<ArrayRef> {
+    let read = |list: &str| {
+        list.split(',')
+            .map(|name| name.parse().map(arch_of))
+            .collect()
+    };
+    let mut lists = ListBuilder::new(StringViewBuilder::new());
+    for archs in arguments.texts::<Vec<_>, _>(0, read)? {
+        lists.append_option(archs.map(|archs| archs.into_iter().map(Some)));
+    }
+    Ok(Arc::new(lists.finish()))
 }
 
 fn describe_devices(arguments: &Arguments, describe: fn(Device) -> String) -> Result<ArrayRef> {

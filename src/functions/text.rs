@@ -18,7 +18,36 @@ pub const DEFINITIONS: &[Definition] = &[
         params: &[Param("name", Kind::Text, "A mangled name.")],
         required: 1,
         returns: || DataType::Utf8View,
-        evaluate: demangle,
+        evaluate: |arguments| map_names(arguments, names::demangle),
+    },
+    Definition {
+        name: "name_template",
+        description: "A demangled name as in the `template` column: template arguments folded to `<…>`, and no parameters.",
+        example: "select name_template('void scale<float, 4>(float*)')",
+        params: &[Param("name", Kind::Text, "A demangled name.")],
+        required: 1,
+        returns: || DataType::Utf8View,
+        evaluate: |arguments| map_names(arguments, names::template),
+    },
+    Definition {
+        name: "bar",
+        description: "A bar of block characters for a chart in a table, to an eighth of a character.",
+        example: "select bar(37.5, 20)",
+        params: &[
+            Param(
+                "percent",
+                Kind::Number,
+                "How much of the width to fill, from 0 to 100.",
+            ),
+            Param(
+                "width",
+                Kind::Integer,
+                "The characters of a full bar, up to 200. 20 if left out.",
+            ),
+        ],
+        required: 1,
+        returns: || DataType::Utf8View,
+        evaluate: bar,
     },
     Definition {
         name: "bytes",
@@ -31,9 +60,22 @@ pub const DEFINITIONS: &[Definition] = &[
     },
 ];
 
-fn demangle(arguments: &Arguments) -> Result<ArrayRef> {
-    let names = arguments.texts(0, |name| Result::<_>::Ok(names::demangle(name)))?;
+fn map_names(arguments: &Arguments, map: fn(&str) -> String) -> Result<ArrayRef> {
+    let names = arguments.texts(0, |name| Result::<_>::Ok(map(name)))?;
     Ok(Arc::new(StringViewArray::from_iter(names)))
+}
+
+fn bar(arguments: &Arguments) -> Result<ArrayRef> {
+    const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let draw = |(percent, width): (Option<i64>, Option<u32>)| {
+        let eighths = (percent?.clamp(0, 100) as usize * width?.min(200) as usize * 8 + 50) / 100;
+        Some("█".repeat(eighths / 8) + PARTS[eighths % 8])
+    };
+    let sizes = arguments
+        .integers(0)?
+        .into_iter()
+        .zip(arguments.counts(1, Some(20))?);
+    Ok(Arc::new(StringViewArray::from_iter(sizes.map(draw))))
 }
 
 fn bytes(arguments: &Arguments) -> Result<ArrayRef> {

@@ -1,6 +1,6 @@
 //! The `functions` table.
 
-use super::{Rows, Table};
+use super::{Rows, Table, stub};
 use crate::ingest::OpenFunction;
 
 pub(super) static TABLE: Table = Table::Functions {
@@ -9,6 +9,8 @@ pub(super) static TABLE: Table = Table::Functions {
     rows: &Rows::<OpenFunction, ()> {
         rows: |_| vec![()],
         columns: &[
+            ("stub", |f, _| stub::is_stub(f)),
+            ("stub_kind", |f, _| stub::kind(f)),
             ("is_twin", |f, _| f.is_twin().into()),
             ("binding", |f, _| {
                 f.sass()

@@ -1,6 +1,6 @@
 //! The `kernels` table.
 
-use super::{Cell, Rows, Table};
+use super::{Cell, Rows, Table, stub};
 use crate::cubin::{self, Function, SpillSite};
 use crate::fingerprint::{Fingerprints, Sameness};
 use crate::ingest::{BlockShape, OpenFunction};
@@ -11,6 +11,8 @@ pub(super) static TABLE: Table = Table::Functions {
     rows: &Rows::<OpenFunction, ()> {
         rows: |_| vec![()],
         columns: &[
+            ("stub", |f, _| stub::is_stub(f)),
+            ("stub_kind", |f, _| stub::kind(f)),
             ("shared_section", |f, _| {
                 recorded(f, |info| info.shared_section)
             }),

@@ -23,6 +23,7 @@ mod scan;
 mod sections;
 mod source;
 mod spill_sites;
+mod stub;
 #[cfg(test)]
 mod tests;
 

@@ -1,6 +1,8 @@
 //! The only integration binary, since each one links the engine again.
 
 mod flow;
+mod loads;
+mod occupancy;
 mod reports;
 mod schema;
 mod slt;

@@ -86,3 +86,20 @@ pub fn assert_current(path: &str, expected: &str) {
         path.display()
     );
 }
+
+/// A folder that holds one shell script, to stand in for an NVIDIA tool on `PATH`.
+#[cfg(unix)]
+pub fn fake_program(name: &str, script: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    // Written by a child: a file that this process holds open while another test forks cannot be run.
+    let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
+    let mut shell = Command::new("sh");
+    Done::of(
+        shell
+            .args(["-c", write])
+            .arg(folder.path().join(name))
+            .arg(script),
+    )
+    .ok();
+    folder
+}

@@ -1,0 +1,179 @@
+//! Kernels that load and launch but cannot do their job, as an architecture guard leaves them.
+
+use std::cell::LazyCell;
+
+use memchr::memmem;
+
+use crate::binary::words;
+use crate::cubin::{self, Cubin, attributes::EXTERNS};
+use crate::ptx;
+use crate::sass::{Flow, Transfer, Word};
+
+const FIRST_SM: u32 = 70;
+const PRINTF: &str = "vprintf";
+const ASSERT: &str = "__assertfail";
+
+/// What is left of the kernel. The values of `functions.stub_kind`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stub {
+    Empty,
+    Trap,
+    Assert,
+    /// It is given parameters, and only prints a fixed text.
+    Message,
+}
+
+/// What one instruction adds to the picture, whether it is SASS or PTX. The weightiest is last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Step {
+    /// Arithmetic, a forward branch, or a read of parameters: nothing that shows.
+    Idle,
+    Exit,
+    /// A store to the stack, which is how `printf` gets its values.
+    Argument,
+    Print,
+    Assert,
+    Trap,
+    /// It uses memory that others can see, waits, or calls a function of the program.
+    Work,
+    /// Something that no stub has, such as a loop.
+    Real,
+}
+
+impl Stub {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Empty => "empty",
+            Self::Trap => "trap",
+            Self::Assert => "assert",
+            Self::Message => "message",
+        }
+    }
+
+    /// The outer `None` is for code too old to read. This needs no encoding tables.
+    pub fn of_sass(cubin: &Cubin, kernel: &cubin::Function) -> Option<Option<Self>> {
+        let sm = cubin.header.target.sm;
+        let callee = LazyCell::new(|| callee(cubin, kernel));
+        let steps =
+            (Word::all(cubin.code(kernel)).zip((0..).step_by(Word::SIZE))).map(|(word, pc)| {
+                match Flow::of(word, pc, sm).transfer {
+                    Transfer::Next => sass_step(word),
+                    // The code ends with a jump to itself, which nothing reaches.
+                    Transfer::Jump(target) if target < pc => Step::Real,
+                    Transfer::Jump(_) | Transfer::Call(_) | Transfer::Return => Step::Idle,
+                    Transfer::IndirectJump | Transfer::TailCall => Step::Real,
+                    Transfer::OpaqueCall => *callee,
+                    Transfer::Exit => Step::Exit,
+                    Transfer::Trap => Step::Trap,
+                }
+            });
+        (sm >= FIRST_SM).then(|| judge(steps, kernel.param_size > Some(0)))
+    }
+
+    /// `text` is the module's.
+    pub fn of_ptx(text: &[u8], kernel: &ptx::Function) -> Option<Self> {
+        // Parsing PTX is slow, and only a trap can make a stub of a kernel that has done work.
+        let may_trap = memmem::find(text.get(kernel.range.clone())?, b"trap;").is_some();
+        let mut labels = Vec::new();
+        let mut is_dead = false;
+        let steps = kernel.instructions(text).map(|mut instruction| {
+            is_dead &= instruction.label.is_none();
+            labels.extend(instruction.label.take());
+            match ptx_step(&instruction, &labels) {
+                _ if is_dead => Step::Idle,
+                Step::Work if !may_trap => Step::Real,
+                step => {
+                    is_dead = step == Step::Trap && instruction.guard.is_none();
+                    step
+                }
+            }
+        });
+        judge(steps, !kernel.params.is_empty())
+    }
+}
+
+fn judge(steps: impl Iterator<Item = Step>, has_params: bool) -> Option<Stub> {
+    let mut seen = 0u32;
+    let has = |seen: u32, step: Step| seen >> step as u32 & 1 != 0;
+    for step in steps {
+        seen |= 1 << step as u32;
+        if step == Step::Real || (has(seen, Step::Work) && has(seen, Step::Exit)) {
+            return None;
+        }
+    }
+    match () {
+        () if has(seen, Step::Trap) => Some(Stub::Trap),
+        () if has(seen, Step::Work) => None,
+        () if has(seen, Step::Assert) => Some(Stub::Assert),
+        () if !has(seen, Step::Print) => Some(Stub::Empty),
+        () => (has_params && !has(seen, Step::Argument)).then_some(Stub::Message),
+    }
+}
+
+/// The low nine bits name the operation. From 0x160 up lie textures, memory and the async units.
+fn sass_step(word: Word) -> Step {
+    const NANOSLEEP: u64 = 0x15d;
+    const LDC: u64 = 0x182;
+    const LDL: u64 = 0x183;
+    const STL: u64 = 0x187;
+    const LDCU: u64 = 0x1ac;
+    const S2UR: u64 = 0x1c3;
+    match word.bits(0, 9) {
+        STL => Step::Argument,
+        LDC | LDCU | LDL | S2UR => Step::Idle,
+        NANOSLEEP | 0x160.. => Step::Work,
+        _ => Step::Idle,
+    }
+}
+
+/// A call does not say where it goes, so this is the weightiest thing that the kernel can call.
+fn callee(cubin: &Cubin, kernel: &cubin::Function) -> Step {
+    let elf = &cubin.elf;
+    let externs = (cubin
+        .attributes(kernel)
+        .filter(|record| record.id == EXTERNS))
+    .flat_map(|record| words(record.payload))
+    .map(|symbol| symbol as usize);
+    let relocated = (0..elf.sections.len())
+        .filter(|&index| elf.sections[index].info as usize == kernel.section)
+        .flat_map(|index| elf.relocations(index))
+        .map(|relocation| relocation.symbol);
+    (externs.chain(relocated))
+        .filter_map(|index| elf.symbols.get(index))
+        .filter(|symbol| symbol.is_function() && symbol.section != Some(kernel.section))
+        .map(|symbol| call_step(&elf.symbol_name(symbol)))
+        .max()
+        .unwrap_or(Step::Work)
+}
+
+fn call_step(callee: &str) -> Step {
+    match callee {
+        PRINTF => Step::Print,
+        ASSERT => Step::Assert,
+        _ => Step::Work,
+    }
+}
+
+/// `labels` are those that lie behind.
+fn ptx_step(instruction: &ptx::Instruction, labels: &[String]) -> Step {
+    let in_space = |space| (instruction.modifiers.split(['.', ':'])).any(|part| part == space);
+    match instruction.opcode.as_str() {
+        "bra" if labels.contains(&instruction.operands) => Step::Real,
+        "ret" | "exit" => Step::Exit,
+        "trap" => Step::Trap,
+        "call" => {
+            let mut operands = instruction.operands.split(',').map(str::trim);
+            call_step(
+                operands
+                    .find(|operand| !operand.starts_with('('))
+                    .unwrap_or_default(),
+            )
+        }
+        "st" if in_space("local") => Step::Argument,
+        "ld" | "st" if ["param", "const", "local"].into_iter().any(in_space) => Step::Idle,
+        "nanosleep" | "brx" => Step::Work,
+        // Whatever else touches memory has an address among its operands.
+        _ if instruction.operands.contains('[') => Step::Work,
+        _ => Step::Idle,
+    }
+}
