@@ -16,6 +16,8 @@ create table instructions (
   mangled text not null,
   -- Whether the function is an entry point.
   is_kernel boolean not null,
+  -- The function's registers per thread.
+  regs bigint,
   -- The byte offset in the function's code.
   pc bigint not null check (pc % 16 = 0),
   -- `LDG` in `LDG.E.128`.

@@ -1,5 +1,5 @@
 -- One row per SASS entry point. The relocatable twin of a linked kernel is left out. A kernel's facts
--- include the callees inside its own section.
+-- include the callees inside its own section. What `.sass` text does not show is NULL.
 create table kernels (
   -- Unique among the inputs, and the same on every run over them.
   function_id bigint primary key references functions,
@@ -22,22 +22,23 @@ create table kernels (
   match_key text not null,
   -- Always true, as in `functions`.
   is_kernel boolean not null check (is_kernel),
-  -- Registers per thread.
+  -- Registers per thread. For `.sass` text: `--regs`, else inferred from the highest one used.
   regs bigint check (regs between 0 and 255),
   -- Stack bytes per thread, callees included. NULL if recursion leaves it open; before linking, its own frame.
   stack bigint,
   -- Static shared bytes per block, without the driver's 1 KiB reserve. NULL if the linker has yet to place them.
+  -- For `.sass` text: `--smem`, else 0 if no instruction can touch shared memory.
   smem bigint,
   -- The size of its shared section, which from sm_90 on includes the reserve; `SHARED` in cuobjdump.
-  shared_section bigint not null,
+  shared_section bigint,
   -- Bytes of local memory outside the stack.
-  local_size bigint not null,
+  local_size bigint,
   -- Bytes of its own constant banks, that of the parameters included.
-  constant_size bigint not null,
+  constant_size bigint,
   -- Bytes of its parameters.
   param_size bigint,
   -- Named barriers: the highest id used, plus one.
-  barriers bigint not null,
+  barriers bigint,
   -- The largest block that its launch bounds or required size allow. NULL if it declares neither.
   max_threads bigint,
   -- The block size that it must be launched with.
@@ -47,7 +48,7 @@ create table kernels (
   -- The register cap that it was compiled under, from `-maxrregcount` or launch bounds; 255 if none.
   max_regs bigint,
   -- Whether its warps change their register count as they run, so that pressure may exceed `regs`.
-  uses_setmaxnreg boolean not null,
+  uses_setmaxnreg boolean,
   -- The block size assumed: `--threads`, else a Triton sidecar's, else `max_threads`.
   threads bigint,
   -- Dynamic shared bytes assumed: `--smem-dynamic`, else a Triton sidecar's. Binaries do not record it.

@@ -13,6 +13,8 @@ create table line_pressure (
   name text not null,
   -- The symbol.
   mangled text not null,
+  -- The function's registers per thread.
+  regs bigint,
   -- The innermost inlined frame outside the toolkit's and the system's headers. NULL without `-lineinfo`.
   source_file text,
   -- The line in `source_file`.

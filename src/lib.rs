@@ -22,6 +22,7 @@ mod fingerprint;
 mod functions;
 mod ingest;
 mod layout;
+mod listing;
 mod names;
 mod ptx;
 mod queries;

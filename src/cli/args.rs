@@ -50,6 +50,12 @@ pub struct ScopeArgs {
     /// The preferred shared-memory carve-out of an SM
     #[arg(long, value_name = "KB")]
     pub carveout: Option<u32>,
+    /// Registers per thread of the kernels in .sass text [default: from the highest one used]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    pub regs: Option<u8>,
+    /// Static shared memory per block of the kernels in .sass text
+    #[arg(long, value_name = "BYTES")]
+    pub smem: Option<u32>,
 }
 
 impl ScopeArgs {
@@ -58,6 +64,8 @@ impl ScopeArgs {
             block: self.threads,
             smem_dynamic: self.smem_dynamic,
             carveout_kb: self.carveout,
+            regs: self.regs,
+            smem: self.smem,
         };
         Scope {
             kernel: self.kernel.clone(),

@@ -13,6 +13,7 @@ mod pivot;
 mod progress;
 mod queries;
 mod run;
+mod sass;
 mod schema;
 mod sql;
 mod triton;
@@ -56,6 +57,8 @@ enum Command {
     Occupancy(occupancy::Args),
     /// List the stock queries, or print one
     Queries(queries::Args),
+    /// List machine code with source lines, loops, live registers and spills
+    Sass(sass::Args),
     /// Describe the tables and functions
     Schema(schema::Args),
     /// Find the spills of a bundled example
@@ -72,6 +75,7 @@ impl Command {
             Self::Loads(args) => loads::run(args),
             Self::Occupancy(args) => occupancy::run(args),
             Self::Queries(args) => queries::run(args),
+            Self::Sass(args) => sass::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Demo(args) => demo::run(args),
         }

@@ -108,6 +108,24 @@ impl Run {
         Ok(count)
     }
 
+    /// Hands the batches to `write` as they arrive, until they end or nobody reads any more.
+    pub fn each_batch(
+        &mut self,
+        call: &Call,
+        mut write: impl FnMut(&RecordBatch, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        for statement in self.statements(call, &call.sql()?)? {
+            let rows = self.session.execute(statement, self.access);
+            for batch in rows.map_err(|error| named(call, error))? {
+                write(&batch?, &mut self.out)?;
+                if self.out.is_closed() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The rows of the last statement.
     pub fn fetch(&mut self, call: &Call) -> Result<Rows> {
         self.fetch_sql(call, &call.sql()?)

@@ -29,6 +29,7 @@ pub fn device_content(file: &[u8], kind: FileKind) -> Content {
     match kind {
         FileKind::Cubin => content.add_bare(ImageKind::Cubin, Packed::plain(whole)),
         FileKind::Ptx => content.add_bare(ImageKind::Ptx, as_text(file)),
+        FileKind::Sass => content.add_bare(ImageKind::Sass, as_text(file)),
         FileKind::Fatbin => {
             let (name, range) = ("".into(), whole);
             content.scan_fatbins_only(file, &Section { name, range });

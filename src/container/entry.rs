@@ -11,6 +11,8 @@ use crate::arch::Target;
 pub enum ImageKind {
     Cubin,
     Ptx,
+    /// The text of a cubin's disassembly.
+    Sass,
     LtoIr,
     TileIr,
     Unknown,
@@ -21,6 +23,7 @@ impl ImageKind {
         match self {
             Self::Cubin => "cubin",
             Self::Ptx => "ptx",
+            Self::Sass => "sass",
             Self::LtoIr => "lto_ir",
             Self::TileIr => "tile_ir",
             Self::Unknown => "unknown",

@@ -13,6 +13,7 @@ pub enum FileKind {
     Cubin,
     Fatbin,
     Ptx,
+    Sass,
     Elf,
     Pe,
     Coff,
@@ -40,6 +41,7 @@ impl FileKind {
                 Ok(object::FileKind::Coff) if u16_at(head, 16) == Some(0) => Self::Coff,
                 Ok(object::FileKind::CoffBig) => Self::Coff,
                 _ if ptx::is_ptx(&text::to_utf8(head)) => Self::Ptx,
+                _ if is_sass_listing(&text::to_utf8(head)) => Self::Sass,
                 _ => Self::Other,
             },
         }
@@ -50,6 +52,7 @@ impl FileKind {
             Self::Cubin => "cubin",
             Self::Fatbin => "fatbin",
             Self::Ptx => "ptx",
+            Self::Sass => "sass",
             Self::Elf => "elf",
             Self::Pe => "pe",
             Self::Coff => "coff",
@@ -58,4 +61,23 @@ impl FileKind {
             Self::Other => "other",
         }
     }
+}
+
+/// Whether the text begins as the output of `cuobjdump -sass` or `nvdisasm` does.
+fn is_sass_listing(text: &[u8]) -> bool {
+    const STARTS: [&str; 9] = [
+        "Fatbin elf code:",
+        "Fatbin ptx code:",
+        "code for sm_",
+        ".target\tsm_",
+        ".target sm_",
+        ".headerflags",
+        "Function : ",
+        "//--------------------- .text.",
+        "/*0000*/",
+    ];
+    let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    // cuobjdump names each member of an archive first.
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(b"member "));
+    first.is_some_and(|line| STARTS.iter().any(|it| line.starts_with(it.as_bytes())))
 }

@@ -20,7 +20,8 @@ pub struct SpillSite {
     /// `enable_smem_spilling` spills to shared memory, which `ptxas -v` does not count.
     pub is_shared: bool,
     pub bytes: u8,
-    base: u8,
+    /// The register that holds the address.
+    pub base: u8,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,7 +49,12 @@ impl Spills {
         }
         let code = cubin.code(function);
         if !is_marked {
-            return Some(estimate(local_accesses(code).collect(), function));
+            let is_out_of_registers =
+                function.regs.is_some() && function.regs >= function.max_regs.or(Some(255));
+            return Some(Self::estimate(
+                local_accesses(code).collect(),
+                is_out_of_registers,
+            ));
         }
         marks.sort_unstable();
         marks.dedup();
@@ -71,6 +77,21 @@ impl Spills {
         // A mark on anything but a known load or store would be a spill that we cannot size.
         let is_exact = sites.len() == marks.len();
         Some(Self { sites, is_exact })
+    }
+
+    /// Spill slots are addressed from the stack pointer, and arrays mostly through other registers.
+    /// Against marked kernels, this rule finds 99.3% of those that spill, and 95.5% of its finds do.
+    pub fn estimate(mut sites: Vec<SpillSite>, is_out_of_registers: bool) -> Self {
+        let has_refill = sites
+            .iter()
+            .any(|site| site.is_on_stack() && !site.is_store);
+        let spills =
+            has_refill && (is_out_of_registers || sites.iter().all(SpillSite::is_on_stack));
+        sites.retain(|site| spills && site.is_on_stack());
+        Self {
+            sites,
+            is_exact: !has_refill,
+        }
     }
 
     /// Instructions and bytes of the sites that `wanted` accepts.
@@ -101,22 +122,6 @@ fn marks(cubin: &Cubin, function: &Function) -> Vec<u32> {
     .filter(|pair| u32_at(pair, 0) == Some(ANNOTATION_SPILL_REFILL))
     .filter_map(|pair| u32_at(pair, 4))
     .collect()
-}
-
-/// Spill slots are addressed from the stack pointer, and arrays mostly through other registers.
-/// Against marked kernels, this rule finds 99.3% of those that spill, and 95.5% of its finds do.
-fn estimate(mut sites: Vec<SpillSite>, function: &Function) -> Spills {
-    let has_refill = sites
-        .iter()
-        .any(|site| site.is_on_stack() && !site.is_store);
-    let is_out_of_registers =
-        function.regs.is_some() && function.regs >= function.max_regs.or(Some(255));
-    let spills = has_refill && (is_out_of_registers || sites.iter().all(SpillSite::is_on_stack));
-    sites.retain(|site| spills && site.is_on_stack());
-    Spills {
-        sites,
-        is_exact: !has_refill,
-    }
 }
 
 fn local_accesses(code: &[u8]) -> impl Iterator<Item = SpillSite> + '_ {

@@ -13,7 +13,15 @@ use crate::error::Error;
 use crate::ingest::LaunchOptions;
 use crate::schema::TableDef;
 
-const SETTINGS: [&str; 5] = ["kernel", "arch", "threads", "smem_dynamic", "carveout"];
+const SETTINGS: [&str; 7] = [
+    "kernel",
+    "arch",
+    "threads",
+    "smem_dynamic",
+    "carveout",
+    "regs",
+    "smem",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
@@ -74,6 +82,8 @@ impl Scope {
             "threads" => parse(value).map(|block| self.launch.block = block),
             "smem_dynamic" => parse(value).map(|bytes| self.launch.smem_dynamic = bytes),
             "carveout" => parse(value).map(|kb| self.launch.carveout_kb = kb),
+            "regs" => parse(value).map(|regs| self.launch.regs = regs),
+            "smem" => parse(value).map(|bytes| self.launch.smem = bytes),
             _ => Err(format!("no such setting{}", suggestion(name, SETTINGS))),
         };
         outcome.map_err(|why| Error::Query(format!("cuxray.{name}: {why}")))
@@ -88,6 +98,8 @@ impl Scope {
             self.launch.block.map(|block| block.to_string()),
             self.launch.smem_dynamic.map(|bytes| bytes.to_string()),
             self.launch.carveout_kb.map(|kb| kb.to_string()),
+            self.launch.regs.map(|regs| regs.to_string()),
+            self.launch.smem.map(|bytes| bytes.to_string()),
         ];
         SETTINGS
             .into_iter()

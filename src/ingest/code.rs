@@ -17,7 +17,9 @@ pub(super) type Peaks = Mutex<HashMap<u128, Result<Option<Peak>, Obstacle>>>;
 impl OpenFunction {
     /// `None` for PTX, and for an architecture that has no decoder.
     pub fn analysis(&self) -> Option<Analysis<'_>> {
-        let (cubin, function) = self.analyse()?;
+        let Some((cubin, function)) = self.analyse() else {
+            return self.listed_analysis();
+        };
         let sm = cubin.header.target.sm;
         let Some(code) = Code::encoded(cubin.code(function), sm) else {
             self.report_missing_decoder(sm);
@@ -43,7 +45,7 @@ impl OpenFunction {
     /// Empty without `-lineinfo`.
     pub fn lines(&self) -> SectionLines<'_> {
         let Some((cubin, function)) = self.sass() else {
-            return SectionLines::default();
+            return (self.body().map(|body| body.lines.of_section(0))).unwrap_or_default();
         };
         cubin.lines(function).unwrap_or_else(|fault| {
             struct Reported;
@@ -57,7 +59,11 @@ impl OpenFunction {
 
     /// The symbol of the subroutine that holds `pc`; `None` in the function's own body.
     pub fn subroutine(&self, pc: u32) -> Option<Cow<'_, str>> {
-        let (cubin, function) = self.sass()?;
+        let Some((cubin, function)) = self.sass() else {
+            let all = &self.body()?.subroutines;
+            let (_, name) = all[..all.partition_point(|it| it.0 <= pc)].last()?;
+            return Some(name.into());
+        };
         let symbol = |&index: &usize| &cubin.elf.symbols[index];
         let callees = &function.callees;
         let started = callees.partition_point(|callee| symbol(callee).value <= pc.into());

@@ -8,6 +8,7 @@ use super::{BlockShape, OpenImage, twins};
 use crate::arch::{Launch, Limits, Occupancy, occupancy};
 use crate::cubin::{self, Cubin, Spills};
 use crate::ptx;
+use crate::sass::Word;
 use crate::sync::Memo;
 
 /// Ids are `image_id * IDS_PER_IMAGE + index`, so they need no other image to be opened.
@@ -57,9 +58,13 @@ impl OpenFunction {
     /// As [`OpenFunction::sass`], for callers that look at the code, which counts as work.
     pub fn analyse(&self) -> Option<(&Cubin, &cubin::Function)> {
         let sass = self.sass()?;
+        self.count_as_analysed();
+        Some(sass)
+    }
+
+    pub(super) fn count_as_analysed(&self) {
         self.analysed
             .get_or_init(|| self.image.inputs.work.functions_analysed.add(1));
-        Some(sass)
     }
 
     pub fn ptx(&self) -> Option<&ptx::Function> {
@@ -69,7 +74,10 @@ impl OpenFunction {
     pub fn mangled(&self) -> Cow<'_, str> {
         match self.sass() {
             Some((Cubin { elf, .. }, function)) => elf.symbol_name(&elf.symbols[function.symbol]),
-            None => self.ptx().map_or("", |function| &function.name).into(),
+            None => (self.ptx().map(|ptx| ptx.name.as_str()))
+                .or_else(|| Some(&self.listed()?.name))
+                .unwrap_or_default()
+                .into(),
         }
     }
 
@@ -81,6 +89,22 @@ impl OpenFunction {
     pub fn is_kernel(&self) -> bool {
         self.info().is_some_and(|info| info.is_kernel)
             || self.ptx().is_some_and(|ptx| ptx.is_kernel)
+            || self.listed().is_some_and(|listed| listed.is_kernel)
+    }
+
+    pub fn regs(&self) -> Option<u32> {
+        self.info()
+            .map_or_else(|| self.listed_regs(), |info| info.regs)
+    }
+
+    /// Static shared bytes.
+    pub fn smem(&self) -> Option<u64> {
+        self.info()
+            .map_or_else(|| self.listed_smem(), |info| info.smem)
+    }
+
+    pub fn barriers(&self) -> Option<u32> {
+        (self.info().map(|info| info.barriers)).or_else(|| Some(self.body()?.barriers()))
     }
 
     /// Whether it is a relocatable kernel whose linked copy lies beside it.
@@ -92,21 +116,23 @@ impl OpenFunction {
 
     /// Whether it is machine code that is not a twin: what the tables about code describe.
     pub fn is_final_sass(&self) -> bool {
-        self.info().is_some() && !self.is_twin()
+        self.info().is_some() && !self.is_twin() || self.listed().is_some()
     }
 
     /// Bytes of machine code, or of PTX text.
     pub fn code_size(&self) -> usize {
         match self.sass() {
             Some((cubin, function)) => cubin.code(function).len(),
-            None => self.ptx().map_or(0, |function| function.range.len()),
+            None => (self.ptx().map(|ptx| ptx.range.len()))
+                .or_else(|| Some(self.listed()?.instructions * Word::SIZE))
+                .unwrap_or(0),
         }
     }
 
     pub fn spills(&self) -> Option<&Spills> {
-        let find = || {
-            self.analyse()
-                .and_then(|(cubin, function)| Spills::find(cubin, function))
+        let find = || match self.analyse() {
+            Some((cubin, function)) => Spills::find(cubin, function),
+            None => self.listed_spills(),
         };
         self.memo.get_or_compute(find).as_ref()
     }
@@ -136,15 +162,14 @@ impl OpenFunction {
 
     /// On its own architecture. Unknown dynamic shared memory counts as none.
     pub fn occupancy(&self) -> Option<Occupancy> {
-        let info = self.info()?;
-        let smem_total = info
-            .smem?
+        let smem_total = self
+            .smem()?
             .saturating_add(self.smem_dynamic().unwrap_or(0).into());
         let launch = Launch {
-            regs: info.regs?,
+            regs: self.regs()?,
             threads: self.block()?.threads(),
             smem_total: smem_total.try_into().unwrap_or(u32::MAX),
-            barriers: info.barriers,
+            barriers: self.barriers()?,
             carveout_kb: self.image.launch.carveout_kb,
         };
         Some(occupancy(Limits::of(self.image.entry.target?.sm)?, launch))

@@ -9,11 +9,12 @@ use crate::container::{Bytes, FileKind, ImageKind};
 use crate::cubin::{Cubin, Header};
 use crate::error::{Fault, FaultKind};
 use crate::sync::Memo;
-use crate::{names, ptx};
+use crate::{listing, names, ptx};
 
 enum Contents {
     Cubin(Cubin),
     Ptx(Bytes, ptx::Module),
+    Listing(Bytes, listing::Module),
 }
 
 pub struct OpenImage {
@@ -55,7 +56,7 @@ impl OpenImage {
     pub fn cubin(&self) -> Option<&Cubin> {
         match self.contents(ImageKind::Cubin)? {
             Contents::Cubin(cubin) => Some(cubin),
-            Contents::Ptx(..) => None,
+            _ => None,
         }
     }
 
@@ -63,7 +64,15 @@ impl OpenImage {
     pub fn ptx(&self) -> Option<(&[u8], &ptx::Module)> {
         match self.contents(ImageKind::Ptx)? {
             Contents::Ptx(text, module) => Some((text, module)),
-            Contents::Cubin(_) => None,
+            _ => None,
+        }
+    }
+
+    /// The text of a disassembly, and its functions. `None` as for [`OpenImage::cubin`].
+    pub fn listing(&self) -> Option<(&[u8], &listing::Module)> {
+        match self.contents(ImageKind::Sass)? {
+            Contents::Listing(text, module) => Some((text, module)),
+            _ => None,
         }
     }
 
@@ -73,12 +82,15 @@ impl OpenImage {
 
     /// The unpacked image. `None` if it is opaque or damaged.
     pub fn bytes(&self) -> Option<&[u8]> {
-        (self.cubin().map(|cubin| &*cubin.elf.bytes)).or_else(|| Some(self.ptx()?.0))
+        (self.cubin().map(|cubin| &*cubin.elf.bytes))
+            .or_else(|| Some(self.ptx()?.0))
+            .or_else(|| Some(self.listing()?.0))
     }
 
     pub fn functions(self: &Arc<Self>) -> Vec<OpenFunction> {
         let count = (self.cubin().map(|cubin| cubin.functions.len()))
-            .or_else(|| Some(self.ptx()?.1.functions.len()));
+            .or_else(|| Some(self.ptx()?.1.functions.len()))
+            .or_else(|| Some(self.listing()?.1.functions.len()));
         (0..count.unwrap_or(0))
             .map(|index| OpenFunction::new(self.clone(), index))
             .collect()
@@ -96,7 +108,7 @@ impl OpenImage {
                     .is_some_and(|options| options.contains("--compile-only")),
             ),
             ImageKind::LtoIr => Some(true),
-            ImageKind::TileIr | ImageKind::Unknown => None,
+            ImageKind::Sass | ImageKind::TileIr | ImageKind::Unknown => None,
         }
     }
 
@@ -157,6 +169,9 @@ impl OpenImage {
         };
         match self.entry.kind {
             ImageKind::Ptx => parse_ptx(&bytes).map(|module| Contents::Ptx(bytes, module)),
+            ImageKind::Sass => {
+                super::listed::parse_module(&bytes).map(|module| Contents::Listing(bytes, module))
+            }
             _ => Cubin::parse(bytes).map(Contents::Cubin),
         }
     }

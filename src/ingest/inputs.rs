@@ -220,7 +220,10 @@ fn why_useless(found: &Found) -> Option<Fault> {
         }
         FileKind::Elf | FileKind::Pe | FileKind::Coff => no_cuda("it is a host-only binary"),
         FileKind::Archive | FileKind::Zip => no_cuda("none of its members has any"),
-        FileKind::Other => no_cuda("it is not a cubin, fatbin, PTX, library, object or archive"),
+        FileKind::Sass => no_cuda("it lists no SASS instruction"),
+        FileKind::Other => {
+            no_cuda("it is not a cubin, fatbin, PTX, SASS listing, library, object or archive")
+        }
         _ => no_cuda("it holds no image"),
     }
 }

@@ -47,6 +47,9 @@ pub struct LaunchOptions {
     pub block: Option<BlockShape>,
     pub smem_dynamic: Option<u32>,
     pub carveout_kb: Option<u32>,
+    /// For listings, which record neither these nor their static shared bytes.
+    pub regs: Option<u8>,
+    pub smem: Option<u32>,
 }
 
 /// The JSON file that Triton writes beside a cubin.

@@ -8,6 +8,7 @@ mod image;
 mod inputs;
 mod launch;
 mod layout;
+mod listed;
 mod name;
 mod source;
 mod twins;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::listed::split_modules;
 use super::source::{Origin, Shelf, Source};
 use super::work::Work;
 use crate::container::{self, Bytes, Content, FileKind, Member, MemberData};
@@ -109,7 +110,10 @@ impl Explorer<'_> {
     pub fn explore(&self, mut found: Found, bytes: &Bytes, depth: usize) -> Found {
         self.work.files_explored.add(1);
         (found.size, found.stored_size) = (bytes.len() as u64, bytes.len() as u64);
-        found.kind = FileKind::of(bytes);
+        found.kind = match FileKind::of(bytes) {
+            FileKind::Other if found.path.to_ascii_lowercase().ends_with(".sass") => FileKind::Sass,
+            kind => kind,
+        };
         found.content = container::device_content(bytes, found.kind);
         let (members, fault) = match found.kind {
             FileKind::Archive | FileKind::Zip if depth >= MAX_NESTING => {
@@ -120,6 +124,7 @@ impl Explorer<'_> {
             FileKind::Archive => container::ar_members(bytes),
             FileKind::Zip => container::zip_members(bytes)
                 .map_or_else(|fault| (Vec::new(), Some(fault)), |members| (members, None)),
+            FileKind::Sass => (Vec::new(), split_modules(&mut found.content, bytes).err()),
             FileKind::Other => (Vec::new(), found.misnamed()),
             _ => (Vec::new(), None),
         };
@@ -211,7 +216,7 @@ fn read_bare_targets(content: &mut Content, file: &Bytes) {
         ..
     } = content;
     entries.retain_mut(|entry| {
-        if entry.version.is_some() {
+        if entry.version.is_some() || entry.kind == ImageKind::Sass {
             return true;
         }
         let read = entry

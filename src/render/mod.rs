@@ -4,6 +4,7 @@ mod csv;
 mod json;
 mod junit;
 mod layout;
+mod listing;
 mod markdown;
 mod number;
 mod sarif;
@@ -21,6 +22,7 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 
 pub use junit::{TestCase, junit};
+pub use listing::{Listing, Sources};
 pub use sarif::Sarif;
 pub use text::{markdown_safe, terminal_safe};
 pub use value::{cell_value, row_objects};

@@ -36,7 +36,8 @@ impl Instruction {
         Some(instruction)
     }
 
-    fn is_pc_relative(&self) -> bool {
+    /// Whether its last operand is a code address.
+    pub fn is_pc_relative(&self) -> bool {
         match self.opcode {
             "BRA" | "BSSY" | "LEPC" => true,
             "WARPSYNC" => self.has("COLLECTIVE"),

@@ -19,7 +19,7 @@ pub(super) static TABLE: Table = Table::Functions {
             ("local_size", |f, _| recorded(f, |info| info.local)),
             ("constant_size", |f, _| recorded(f, |info| info.constant)),
             ("param_size", |f, _| recorded(f, |info| info.param_size)),
-            ("barriers", |f, _| recorded(f, |info| info.barriers)),
+            ("barriers", |f, _| f.barriers().into()),
             ("max_threads", |f, _| {
                 f.declared_block().map(BlockShape::threads).into()
             }),
@@ -31,7 +31,9 @@ pub(super) static TABLE: Table = Table::Functions {
             }),
             ("max_regs", |f, _| recorded(f, |info| info.max_regs)),
             ("uses_setmaxnreg", |f, _| {
-                recorded(f, |info| info.uses_setmaxnreg)
+                (f.info().map(|info| info.uses_setmaxnreg))
+                    .or_else(|| Some(f.body()?.uses_setmaxnreg()))
+                    .into()
             }),
             ("smem_dynamic", |f, _| f.smem_dynamic().into()),
             ("occupancy_pct", |f, _| {
@@ -67,6 +69,7 @@ pub(super) static TABLE: Table = Table::Functions {
             ("local_instrs", |f, _| {
                 f.analyse()
                     .and_then(|(cubin, info)| cubin::local_instrs(cubin, info))
+                    .or_else(|| Some(f.body()?.local_accesses().count()))
                     .into()
             }),
         ],

@@ -68,9 +68,9 @@ impl Parent for OpenFunction {
                     .total(f.index, |part| part.file_size)
                     .into()
             },
-            "regs" => |f| f.info().and_then(|info| info.regs).into(),
+            "regs" => |f| f.regs().into(),
             "stack" => |f| f.info().and_then(|info| info.stack).into(),
-            "smem" => |f| f.info().and_then(|info| info.smem).into(),
+            "smem" => |f| f.smem().into(),
             "threads" => |f| f.block().map(|block| block.threads()).into(),
             _ => {
                 let of_image = <Arc<OpenImage>>::key(name)?;

@@ -4,6 +4,7 @@ mod flow;
 mod loads;
 mod occupancy;
 mod reports;
+mod sass;
 mod schema;
 mod slt;
 mod support;
