@@ -12,6 +12,7 @@ mod output;
 mod pivot;
 mod progress;
 mod queries;
+mod report;
 mod run;
 mod sass;
 mod schema;
@@ -49,6 +50,8 @@ enum Command {
     Run(sql::RunArgs),
     /// List kernels and their resources
     Ls(ls::Args),
+    /// Show spills, register pressure and occupancy, the worst kernels first
+    Report(report::Args),
     /// Compare the variants in a Triton or Inductor cache
     Triton(triton::Args),
     /// Show which kernels a GPU runs, compiles first, or lacks
@@ -71,6 +74,7 @@ impl Command {
             Self::Sql(args) => sql::sql(args),
             Self::Run(args) => sql::run(args),
             Self::Ls(args) => ls::run(args),
+            Self::Report(args) => report::run(args),
             Self::Triton(args) => triton::run(args),
             Self::Loads(args) => loads::run(args),
             Self::Occupancy(args) => occupancy::run(args),

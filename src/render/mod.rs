@@ -1,5 +1,6 @@
 //! Record batches as text. Nothing here knows a query by name.
 
+mod card;
 mod csv;
 mod json;
 mod junit;
@@ -21,6 +22,7 @@ use std::path::Path;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 
+pub use card::Card;
 pub use junit::{TestCase, junit};
 pub use listing::{Listing, Sources};
 pub use sarif::Sarif;

@@ -65,6 +65,11 @@ fn ls_nests_kernels_in_units() {
 fn the_schema_describes_the_documents() {
     let schema = document(&["schema"]);
     assert_described(&document(&["ls", DEMO]), &schema, &schema);
+    assert_described(
+        &document(&["report", DEMO, "--threads", "64"]),
+        &schema,
+        &schema,
+    );
     let triton = &schema["$defs"]["triton_document"];
     assert_described(&document(&["triton", "triton/cache"]), triton, &schema);
 }
@@ -82,4 +87,100 @@ fn triton_finds_the_cache_and_says_what_it_left_out() {
     );
     assert!(!text.contains("triton_poi"), "{text}");
     cuxray(["triton", "no/such/cache"]).refused(&["no/such/cache"]);
+}
+
+#[test]
+fn report_leads_with_a_summary_and_says_what_it_left_out() {
+    let text = cuxray(["report", DEMO, "--top", "1", "--threads", "256"]).ok();
+    let parts = [
+        "Summary",
+        "Worst first",
+        "spills_doubles\nsm_90",
+        "75.0% at 33 regs",
+        "spills.cu:11",
+        "1 of 12 kernels",
+    ];
+    let places = parts.map(|part| {
+        text.find(part)
+            .unwrap_or_else(|| panic!("no {part} in {text}"))
+    });
+    assert!(places.is_sorted(), "{text}");
+    let single = cuxray(["report", DEMO, "-k", "sine", "-a", "80"]).ok();
+    assert!(
+        single.starts_with("sine\n") && single.contains("--threads"),
+        "{single}"
+    );
+}
+
+#[test]
+fn report_fits_a_narrow_terminal() {
+    let text = Done::of(
+        command()
+            .env("COLUMNS", "60")
+            .args(["report", "triton/cache"]),
+    )
+    .ok();
+    assert!(
+        text.lines().all(|line| line.chars().count() <= 60),
+        "{text}"
+    );
+}
+
+#[test]
+fn report_gives_every_kernel_in_json() {
+    let report = document(&["report", DEMO, "--threads", "256", "--top", "1"]);
+    let kernels = report["units"][0]["kernels"].as_array().unwrap();
+    let kernel = &kernels[4];
+    assert_eq!(
+        (kernels.len(), &kernel["name"]),
+        (6, &json!("spills_doubles"))
+    );
+    let by_line = kernel["spills"]["by_line"].as_array().unwrap();
+    let total = |field: &str| {
+        by_line
+            .iter()
+            .filter_map(|line| line[field].as_i64())
+            .sum::<i64>()
+    };
+    assert_eq!((total("store_bytes"), total("load_bytes")), (1168, 1456));
+    assert_eq!(
+        (&by_line[0]["line"], &by_line[0]["loop_depth"]),
+        (&json!(11), &json!(1))
+    );
+    assert_eq!(kernel["pressure"]["peak"]["live_gpr"], 30);
+    assert_eq!(kernel["occupancy"]["active_warps"], 64);
+    assert_eq!(kernel["occupancy"]["cliffs"][0]["at"], 33);
+    // A local array is no spill.
+    assert_eq!(kernels[1]["spills"]["by_line"], json!([]));
+    let fast = document(&["report", DEMO, "--fast"]);
+    assert_eq!(
+        fast["units"][0]["kernels"][4]["pressure"],
+        json!({"available": false})
+    );
+}
+
+#[test]
+fn report_warns_of_unknown_dynamic_shared_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let bare = folder.path().join("product.cubin");
+    std::fs::copy(
+        crate::support::fixture("triton/cache/A7F7MF/product.cubin"),
+        &bare,
+    )
+    .unwrap();
+    let report =
+        |flags: &[&str]| cuxray([&["report", bare.to_str().unwrap()], flags].concat()).ok();
+    assert!(report(&[]).contains("uses dynamic shared memory"));
+    assert!(!report(&["--smem-dynamic", "4096"]).contains("warning"));
+    assert!(report(&["--smem-dynamic", "200000"]).contains("more shared memory than an SM has"));
+    assert!(
+        report(&["--threads", "256"]).contains("cannot launch with 256 threads: it must have 128")
+    );
+}
+
+#[test]
+fn the_sql_of_report_runs_as_it_is_shown() {
+    let sql = cuxray(["report", DEMO, "--threads", "256", "--show-sql"]).ok();
+    let text = cuxray(["sql", "--", &sql, DEMO]).ok();
+    assert!(text.contains("75.0% at 33 regs"), "{text}");
 }
