@@ -11,7 +11,7 @@ macro_rules! tables {
 }
 
 /// Each table, with the compute capabilities that it serves.
-static TABLES: [(&[u32], &str); 11] = tables![
+pub(super) static TABLES: [(&[u32], &str); 11] = tables![
     "sm_70": [70, 72],
     "sm_75": [75],
     "sm_80": [80],

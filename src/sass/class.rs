@@ -176,7 +176,10 @@ impl Instruction {
 
 fn width(opcode: &str, modifiers: &Modifiers) -> Option<u32> {
     match opcode {
-        "LDSM" | "STSM" => Some(4 * modifiers.last()?.parse().unwrap_or(1)),
+        "LDSM" | "STSM" => {
+            let matrices = modifiers.last()?.parse::<u8>().unwrap_or(1);
+            Some(u32::from(matrices) * if modifiers.has("MT1616") { 8 } else { 4 })
+        }
         "ATOM" | "ATOMG" | "ATOMS" | "LD" | "LDC" | "LDCU" | "LDG" | "LDGMC" | "LDGSTS" | "LDL"
         | "LDS" | "RED" | "REDAS" | "REDG" | "REDS" | "ST" | "STAS" | "STG" | "STL" | "STS"
         | "ULDC" => Some(modifiers.iter().find_map(|name| size(name)).unwrap_or(4)),

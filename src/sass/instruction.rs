@@ -89,6 +89,10 @@ pub struct Operand {
     pub reuse: bool,
     /// What follows, without its first dot: `H0_H0`, `B1`, `ROW`. Often empty.
     pub suffix: &'static str,
+    /// Whether a space stands between two pairs of brackets, as it does before a 16-bit constant.
+    pub spaced: bool,
+    /// Whether a literal that is negative as an `i64` is printed as 64 unsigned bits.
+    pub unsigned: bool,
 }
 
 impl From<Value> for Operand {
@@ -100,6 +104,8 @@ impl From<Value> for Operand {
             inverted: false,
             reuse: false,
             suffix: "",
+            spaced: false,
+            unsigned: false,
         }
     }
 }

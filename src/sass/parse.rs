@@ -31,7 +31,7 @@ impl Instruction {
             && let Some(last) = instruction.operands.last_mut()
             && let Value::Integer(address) = last.value
         {
-            last.value = Value::Target(address);
+            *last = Value::Target(address).into();
         }
         Some(instruction)
     }
@@ -39,7 +39,7 @@ impl Instruction {
     /// Whether its last operand is a code address.
     pub fn is_pc_relative(&self) -> bool {
         match self.opcode {
-            "BRA" | "BSSY" | "LEPC" => true,
+            "BRA" | "BSSY" | "LEPC" | "ULEPC" => true,
             "WARPSYNC" => self.has("COLLECTIVE"),
             "CALL" | "RET" => self.has("REL"),
             _ => false,
@@ -50,9 +50,14 @@ impl Instruction {
 impl Operand {
     /// Reads one operand; what is not understood becomes a [`Value::Name`].
     pub(super) fn parse(text: &str) -> Operand {
+        let literal = |value| Operand {
+            unsigned: matches!(value, Value::Integer(..0)) && !text.starts_with('-'),
+            ..Operand::from(value)
+        };
         parse_literal(text)
-            .map(Operand::from)
+            .map(literal)
             .or_else(|| parse_marked(text))
+            .or_else(|| parse_half(text))
             .unwrap_or_else(|| Value::Name(intern(text)).into())
     }
 }
@@ -79,8 +84,9 @@ fn is_opcode(text: &str) -> bool {
             .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == b'_')
 }
 
-/// Splits at commas and spaces outside brackets. `c[0x0] [0x10]` stays one operand.
+/// Splits at commas and spaces outside brackets. `c[0x0] [0x10]` and `+INF .H1` stay whole.
 fn split_operands(mut rest: &str) -> impl Iterator<Item = &str> {
+    let continues = |text: &str| text.starts_with(" [") || text.starts_with(" .");
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| c == ',' || c.is_whitespace());
         let mut depth = 0_usize;
@@ -90,7 +96,7 @@ fn split_operands(mut rest: &str) -> impl Iterator<Item = &str> {
                 ']' | ')' | '}' => depth = depth.saturating_sub(1),
                 _ => {}
             }
-            depth == 0 && (c == ',' || c.is_whitespace() && !rest[at..].starts_with(" ["))
+            depth == 0 && (c == ',' || c.is_whitespace() && !continues(&rest[at..]))
         });
         let operand;
         (operand, rest) = rest.split_at(end.map_or(rest.len(), |(at, _)| at));
@@ -134,6 +140,16 @@ fn parse_literal(text: &str) -> Option<Value> {
     }))
 }
 
+/// A literal of which only a part is used: `1.5.H1`.
+fn parse_half(text: &str) -> Option<Operand> {
+    let (literal, suffix) = text.rsplit_once('.')?;
+    let literal = parse_literal(literal.trim_end())?.into();
+    Some(Operand {
+        suffix: intern(suffix),
+        ..literal
+    })
+}
+
 fn parse_hex(text: &str) -> Option<i64> {
     let (negative, text) = strip(text, &['-']);
     let magnitude = u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()? as i64;
@@ -170,12 +186,13 @@ fn parse_marked(text: &str) -> Option<Operand> {
         intern(tail.strip_prefix('.')?)
     };
     Some(Operand {
-        value,
         negated,
         absolute,
         inverted,
         reuse,
         suffix,
+        spaced: core.contains("] ["),
+        ..value.into()
     })
 }
 
@@ -255,6 +272,12 @@ mod tests {
             "IADD3.X R3, RZ, ~R3, RZ, P0, !PT",
             "RET.REL.NODEC R20 0x0",
             "DEPBAR.LE SB0, 0x1, {2,1}",
+            "HADD2.F32 R0, -RZ, -|c[0x0] [0x168].H0_H0|",
+            "HMUL2 R0, |R1|.H0_H0, |UR4.H1_H1|",
+            "MUFU.EX2.F16 R7, -|R5.H1|",
+            "MOV.64 R6, 0xffffffffffffffff",
+            "F2IP.U8.F32 R0, R0, R0, 1.5.H1",
+            "F2FP.BF16.E2M1.UNPACK_B R16, -QNAN .B3, R0.H0",
             "S2R R14, SR_CTAID.X",
             "MOV R20, 32@lo((k + .L_x_0@srel))",
         ] {

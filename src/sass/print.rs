@@ -18,10 +18,10 @@ impl Display for Instruction {
         let mut separator = " ";
         for operand in &self.operands {
             f.write_str(separator)?;
-            operand.fmt(f)?;
+            write_operand(f, operand, self.opcode)?;
             separator = match operand.value {
                 Value::Register(_) | Value::Uniform(_) if displaced => " ",
-                Value::Float(float) if is_spelled_out(float) => " , ",
+                Value::Float(float) if is_spelled_out(float) && operand.suffix.is_empty() => " , ",
                 _ => ", ",
             };
         }
@@ -62,23 +62,43 @@ impl Display for Guard {
 
 impl Display for Operand {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.inverted {
-            let logical = matches!(self.value, Value::Predicate(_) | Value::UniformPredicate(_));
-            f.write_char(if logical { '!' } else { '~' })?;
-        }
-        if self.negated {
-            f.write_char('-')?;
-        }
-        if self.absolute {
-            write!(f, "|{}|", self.value)?;
-        } else {
-            self.value.fmt(f)?;
-        }
-        if self.reuse {
-            f.write_str(".reuse")?;
-        }
-        write_suffix(f, self.suffix)
+        write_operand(f, self, "")
     }
+}
+
+fn write_operand(f: &mut Formatter<'_>, operand: &Operand, opcode: &str) -> fmt::Result {
+    let value = operand.value;
+    if operand.inverted {
+        let logical = matches!(value, Value::Predicate(_) | Value::UniformPredicate(_));
+        f.write_char(if logical { '!' } else { '~' })?;
+    }
+    if operand.negated {
+        f.write_char('-')?;
+    }
+    if operand.absolute {
+        f.write_char('|')?;
+    }
+    match value {
+        Value::Integer(number) if operand.unsigned => write!(f, "{number:#x}")?,
+        Value::Float(float) if is_spelled_out(float) && !operand.suffix.is_empty() => {
+            write!(f, "{float} ")?
+        }
+        _ if operand.spaced => f.write_str(&value.to_string().replace("][", "] ["))?,
+        _ => value.fmt(f)?,
+    }
+    let mut suffix = operand.suffix;
+    if operand.absolute {
+        // Only arithmetic on a general register closes the bars before the suffix.
+        let converts = matches!(opcode, "F2F" | "F2I" | "FRND" | "MUFU");
+        if converts || !matches!(value, Value::Register(_)) {
+            write_suffix(f, std::mem::take(&mut suffix))?;
+        }
+        f.write_char('|')?;
+    }
+    if operand.reuse {
+        f.write_str(".reuse")?;
+    }
+    write_suffix(f, suffix)
 }
 
 impl Display for Value {

@@ -63,13 +63,14 @@ impl Instruction {
             ("ATOM" | "ATOMG" | "ATOMS", _) | (_, Class::Load) => (data, [data; 4]),
             (_, Class::Store | Class::Atomic) => (0, [data; 4]),
             ("DSETP", _) => (0, [2; 4]),
-            ("FADD2" | "FFMA2" | "FMUL2", _) | (_, Class::Fp64) => (2, [2; 4]),
+            ("CLMAD" | "FADD2" | "FFMA2" | "FMUL2", _) | (_, Class::Fp64) => (2, [2; 4]),
             ("IMAD", _) if self.has("WIDE") => (2, [1, 1, 2, 1]),
             ("IMAD", _) if self.has("HI") => (1, [1, 1, 2, 1]),
             ("ISETP", _) => (0, [wide; 4]),
             ("IADD" | "IMNMX" | "MOV" | "SEL" | "FRND", _) => (wide, [wide; 4]),
             ("MATCH", _) => (1, [wide; 4]),
             ("CS2R", _) => (pair_if(!self.has("32")), [1; 4]),
+            ("MOVM", _) if !self.has("MT88") => return None,
             ("LEPC", _) => (2, [1; 4]),
             ("SYNCS", _) => (
                 pair_if(self.has("ARRIVE")) * u8::from(!self.has("PHASECHK")),
@@ -89,9 +90,11 @@ impl Instruction {
                 }
             }
             ("BRX" | "CALL" | "JMX" | "RET", _) => (0, [2; 4]),
-            ("BAR" | "FCHK" | "FSETP" | "HSETP2" | "NANOSLEEP" | "R2B" | "R2P" | "WARPSYNC", _) => {
-                (0, [1; 4])
-            }
+            (
+                "BAR" | "FCHK" | "FSETP" | "HSETP2" | "NANOSLEEP" | "PLOP3" | "R2B" | "R2P"
+                | "WARPSYNC",
+                _,
+            ) => (0, [1; 4]),
             (_, Class::Other) => {
                 let is_register =
                     |operand: &super::Operand| matches!(operand.value, Value::Register(_));

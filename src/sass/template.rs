@@ -35,6 +35,7 @@ pub enum Part {
     Absolute,
     Inverted,
     Reuse,
+    Unsigned,
 }
 
 /// A part of an operand that is text.
@@ -89,12 +90,18 @@ impl Part {
     #[inline]
     pub fn set(self, operand: &mut Operand, number: i64, zero_uniform: u8) {
         let index = number as u8;
-        let uniform = if index == zero_uniform { RZ } else { index };
+        // A descriptor may be the register after another, and what follows `URZ` is `URZ`.
+        let uniform = if number >= zero_uniform.into() {
+            RZ
+        } else {
+            index
+        };
         match (self, &mut operand.value) {
             (Part::Negated, _) => operand.negated = number != 0,
             (Part::Absolute, _) => operand.absolute = number != 0,
             (Part::Inverted, _) => operand.inverted = number != 0,
             (Part::Reuse, _) => operand.reuse = number != 0,
+            (Part::Unsigned, _) => operand.unsigned = number != 0,
             (Part::Value, Value::Integer(value) | Value::Target(value)) => *value = number,
             (Part::Value, Value::Uniform(value)) => *value = uniform,
             (Part::Value, Value::Memory { descriptor, .. }) => *descriptor = Some(uniform),

@@ -46,6 +46,7 @@ impl Carrier {
     pub const PTX: &str =
         ".version 6.0\n.target sm_70\n.address_size 64\n.entry carrier() { ret; }";
     const EXIT: Word = Word(0x000f_ea00_0380_0000 << 64 | 0x794d);
+    const MOST_REGISTERS: u8 = 254;
     const REGISTER_COUNT: [u8; 4] = [0x04, 0x2f, 0x08, 0x00];
 
     /// Reads what ptxas made of [`Carrier::PTX`], and lets it use every register.
@@ -62,10 +63,10 @@ impl Carrier {
             .context("no register count")?;
 
         let mut bytes = original.clone();
-        bytes[start(".nv.info")? + count + 8] = u8::MAX;
+        bytes[start(".nv.info")? + count + 8] = Self::MOST_REGISTERS;
         // Older cubins repeat the count in the top byte of `sh_info`.
         if bytes[section_header + 47] != 0 {
-            bytes[section_header + 47] = u8::MAX;
+            bytes[section_header + 47] = Self::MOST_REGISTERS;
         }
         bytes.resize(bytes.len().next_multiple_of(128), 0);
         Ok(Carrier {

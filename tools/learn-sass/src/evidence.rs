@@ -81,6 +81,8 @@ pub struct Study<'a> {
     /// Each distinct mnemonic, opcode first, with the first word that had it.
     pub mnemonics: Vec<(Vec<Name>, Word)>,
     positions: HashMap<Vec<Name>, usize>,
+    /// Whether a warning has been given for this form.
+    misprinted: bool,
     /// Seeded by the form, so that a second run asks the same questions.
     pub random: fastrand::Rng,
 }
@@ -92,6 +94,7 @@ impl<'a> Study<'a> {
             evidence: Evidence::new(),
             mnemonics: Vec::new(),
             positions: HashMap::default(),
+            misprinted: false,
             random: fastrand::Rng::with_seed(form as u64),
         }
     }
@@ -117,10 +120,13 @@ impl<'a> Study<'a> {
         let answers = self.oracle.answers();
         let (_, text) = answers.text(word)?;
         let instruction = answers.instruction(word)?;
-        if text.contains("INVALID") || text.contains("???") {
+        if flaws(text) > 0 {
             return None;
         }
         if instruction.target().is_none() && instruction.to_string() != text {
+            if !std::mem::replace(&mut self.misprinted, true) {
+                eprintln!("warning: `{text}` would print as `{instruction}`");
+            }
             return None;
         }
         let mnemonic = Mnemonic {
@@ -142,6 +148,11 @@ impl<'a> Study<'a> {
             operands: instruction.operands.into_iter().collect(),
         })
     }
+}
+
+/// How many values in a text are ones that nvdisasm accepts but has no name for.
+pub fn flaws(text: &str) -> usize {
+    text.matches("INVALID").count() + text.matches("???").count()
 }
 
 /// `base` with each of `bits` flipped in turn.

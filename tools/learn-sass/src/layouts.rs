@@ -15,6 +15,7 @@ const ROUNDS: usize = 24;
 type Set = u128;
 /// A field with this many special values is better looked up bit by bit.
 const MOST_TESTS: usize = 4;
+const MOST_VOTES: u32 = 6;
 const MUTANTS: usize = 60;
 
 #[derive(Default)]
@@ -26,6 +27,8 @@ pub struct Layouts {
     explaining: Vec<Set>,
     /// Bits that no flip showed to matter, but that settle conflicts.
     voted: u128,
+    /// How many bases there were when random words were last tried.
+    mutated: usize,
     pub selector: Selector,
     /// For each row, its first word and the layouts that explain all of its words.
     rows: Vec<Option<(Word, Set)>>,
@@ -35,36 +38,23 @@ pub struct Layouts {
 
 impl Layouts {
     /// Asks until one layout explains each row, and random words hold no surprise.
-    pub async fn learn(&mut self, study: &mut Study<'_>) {
-        let mut checked = 0;
+    /// `modifiers` are the bits on which the mnemonic depends.
+    pub async fn learn(&mut self, study: &mut Study<'_>, modifiers: u128) {
         for round in 1..=ROUNDS {
             self.explain(study, self.all.len());
             let conflicts = self.tabulate(study);
             let mut bases = self.unexplained(study, 2 * round);
-            let mut probes = Vec::new();
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "R{round} {:x} {} layouts {} samples {} conflicts {:?}",
-                    study.evidence.samples[0].0.form(),
-                    self.all.len(),
-                    study.evidence.samples.len(),
-                    conflicts.len(),
-                    self.selector.key()
-                );
-                for b in &bases {
-                    eprintln!("   {:x} {:?}", b.0, study.oracle.answers().text(*b));
-                }
-            }
+            let (mut probes, voted) = (Vec::new(), self.voted);
             if bases.is_empty() || round > ROUNDS / 2 {
-                bases.extend(self.settle(&conflicts));
+                bases.extend(self.settle(&conflicts, modifiers));
                 probes = self.row_probes(study);
             }
-            if bases.is_empty() && checked != self.bases.len() {
-                checked = self.bases.len();
+            if bases.is_empty() && self.mutated != self.bases.len() {
+                self.mutated = self.bases.len();
                 probes.extend(self.mutants(study));
             }
             probes.extend(bases.iter().flat_map(|&base| scan(base, PROBED)));
-            if !study.ask(probes).await && bases.is_empty() && conflicts.is_empty() {
+            if !study.ask(probes).await && bases.is_empty() && voted == self.voted {
                 return;
             }
             self.derive(study, bases).await;
@@ -156,14 +146,15 @@ impl Layouts {
     }
 
     /// Words to scan so that conflicts go away. Once they are scanned, a vote has to do it.
-    fn settle(&mut self, conflicts: &[(Word, Word)]) -> Vec<Word> {
+    fn settle(&mut self, conflicts: &[(Word, Word)], modifiers: u128) -> Vec<Word> {
         let pair = conflicts
             .iter()
             .take(1)
             .flat_map(|&(one, other)| [one, other]);
         let bases: Vec<_> = pair.filter(|&word| !self.is_base(word)).collect();
-        if bases.is_empty() {
-            self.voted |= best_separator(conflicts, !self.selector.bits).map_or(0, |bit| 1 << bit);
+        if bases.is_empty() && self.voted.count_ones() < MOST_VOTES {
+            self.voted |= best_separator(conflicts, modifiers & !self.selector.bits)
+                .map_or(0, |bit| 1 << bit);
         }
         bases
     }
@@ -172,13 +163,6 @@ impl Layouts {
     fn tabulate(&mut self, study: &Study) -> Vec<(Word, Word)> {
         self.selector = self.select(study);
         if self.selector.width() > Selector::WIDEST {
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "WIDE {:x} {:?}",
-                    self.bases[0].0.form(),
-                    self.selector.key()
-                );
-            }
             (self.selector, self.rows) = (Selector::default(), vec![None]);
             return Vec::new();
         }

@@ -20,6 +20,9 @@ use crate::{seeds, spans};
 /// How often a form is learned again with the real words that it does not know yet.
 const ATTEMPTS: usize = 3;
 
+/// `ALD` and `AST`, of graphics shaders. On some of their words, nvdisasm gives up a whole batch.
+const AMBIGUOUS: [usize; 2] = [0x321, 0x322];
+
 /// A form whose pieces are not yet shared with other forms.
 struct Learned {
     form: usize,
@@ -36,9 +39,18 @@ pub fn learn(oracle: &Oracle, real: &[Word], forms: &[usize]) -> Result<Table> {
     for word in real {
         by_form[word.form()].push(*word);
     }
+    let diverse: Vec<_> = by_form.iter().cloned().map(seeds::diverse).collect();
+    // Before sm_75, nvdisasm ignores bit 91, which would only repeat every form.
+    let count = if oracle.answers().sm < 75 {
+        Word::FORMS / 2
+    } else {
+        Word::FORMS
+    };
+    let is_learned = |form| form < count && !AMBIGUOUS.contains(&form);
     let tasks = forms
         .iter()
-        .map(|&form| learn_form(oracle, form, &by_form[form]));
+        .filter(|&&form| is_learned(form))
+        .map(|&form| learn_form(oracle, form, &by_form[form], &diverse));
     let mut table = Table::default();
     for learned in oracle.run(tasks)?.iter().flatten() {
         learned.add_to(&mut table);
@@ -46,18 +58,27 @@ pub fn learn(oracle: &Oracle, real: &[Word], forms: &[usize]) -> Result<Table> {
     Ok(table)
 }
 
-async fn learn_form(oracle: &Oracle, form: usize, real: &[Word]) -> Option<Learned> {
+async fn learn_form(
+    oracle: &Oracle,
+    form: usize,
+    real: &[Word],
+    diverse: &[Vec<Word>],
+) -> Option<Learned> {
     let mut study = Study::new(oracle, form);
-    let mut examples = seeds::diverse(real.iter().copied());
-    study
-        .ask(
-            examples
-                .iter()
-                .copied()
-                .chain(seeds::invented(form))
-                .collect(),
-        )
-        .await;
+    let mut examples = diverse[form].clone();
+    let seeds: Vec<_> = examples
+        .iter()
+        .copied()
+        .chain(seeds::invented(form))
+        .collect();
+    study.ask(seeds.clone()).await;
+    seeds
+        .iter()
+        .find(|&&word| oracle.answers().text(word).is_some())?;
+    study.ask(seeds::borrowed(form, diverse)).await;
+    if study.evidence.samples.is_empty() {
+        seeds::repair(&mut study, seeds).await;
+    }
     let (first, _) = *study.evidence.samples.first()?;
     let guarded = Word(first.0 & !GUARD);
     oracle.ask(Question::Text, &[guarded]).await;
@@ -74,7 +95,7 @@ async fn learn_form(oracle: &Oracle, form: usize, real: &[Word]) -> Option<Learn
     });
     for attempt in 1.. {
         spelling.learn(&mut study).await;
-        layouts.learn(&mut study).await;
+        layouts.learn(&mut study, spelling.bits()).await;
         let spans = spans::learn(&mut study, &spelling, &layouts, &examples).await;
         // The others' probes may have met new modifiers.
         spelling.learn(&mut study).await;

@@ -5,6 +5,7 @@ mod check;
 mod cubin;
 mod evidence;
 mod fit;
+mod kernels;
 mod layouts;
 mod learn;
 mod nvdisasm;
@@ -21,7 +22,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 
 use crate::nvdisasm::Nvdisasm;
@@ -35,7 +36,6 @@ struct Arguments {
     /// The compute capability: 90 for sm_90 and sm_90a.
     sm: u32,
     /// Cubins of open-source code. To learn, those of a similar architecture help too.
-    #[arg(required = true)]
     cubins: Vec<PathBuf>,
     /// The folder that holds nvdisasm and ptxas.
     #[arg(long, env = "CUDA_BIN", default_value = "/usr/local/cuda/bin")]
@@ -49,6 +49,9 @@ struct Arguments {
     /// Learn only these forms (bits 0 to 11, plus 4096 for bit 91), to look into a problem.
     #[arg(long, requires = "table", value_delimiter = ',')]
     forms: Option<Vec<u16>>,
+    /// Check or record our own kernels too. Learning always uses them.
+    #[arg(long)]
+    kernels: bool,
     /// How many distinct words a check compares with nvdisasm.
     #[arg(long, default_value_t = 100_000)]
     sample: usize,
@@ -60,7 +63,7 @@ enum Action {
     Learn,
     /// Decode the cubins with the table, and compare a sample with nvdisasm.
     Check,
-    /// Write tests/decode/sm_<SM>.txt.
+    /// Print cases for tests/decode.
     Record,
 }
 
@@ -68,15 +71,19 @@ fn main() -> Result<ExitCode> {
     let Arguments {
         action,
         sm,
-        cubins,
+        mut cubins,
         tools,
         cache,
         table,
         forms,
+        kernels,
         sample,
     } = Arguments::parse();
     let table = table.unwrap_or_else(|| format!("src/sass/tables/sm_{sm}.json").into());
     let mut nvdisasm = Nvdisasm::new(sm, &tools, &cache)?;
+    if kernels || matches!(action, Action::Learn) {
+        cubins.push(kernels::cubin(sm, &tools, &cache)?);
+    }
     let decoder = || {
         let json = fs::read(&table).with_context(|| format!("cannot read {}", table.display()))?;
         anyhow::Ok(Decoder::new(serde_json::from_slice(&json)?, sm))
@@ -98,6 +105,7 @@ fn main() -> Result<ExitCode> {
         }
         Action::Check => {
             let words = cubin::words(&cubins, |word| word)?;
+            ensure!(!words.is_empty(), "there is no code to check");
             if !check::check(&decoder()?, &mut nvdisasm, &words, sample)? {
                 return Ok(ExitCode::FAILURE);
             }
@@ -105,7 +113,7 @@ fn main() -> Result<ExitCode> {
         Action::Record => {
             let words = cubin::words(&cubins, |word| word)?;
             let lines = check::record(&decoder()?, &mut nvdisasm, &words)?;
-            fs::write(format!("tests/decode/sm_{sm}.txt"), lines)?;
+            print!("{lines}");
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -54,7 +54,7 @@ impl Cache {
 impl Nvdisasm {
     /// `tools` is the folder that holds nvdisasm and ptxas.
     pub fn new(sm: u32, tools: &Path, cache: &Path) -> Result<Nvdisasm> {
-        let target = format!("{sm}{}", if sm >= 90 { "a" } else { "" });
+        let target = target(sm);
         let scratch = tempfile::tempdir()?;
         let [ptx, cubin] = ["ptx", "cubin"].map(|kind| scratch.path().join(format!("k.{kind}")));
         fs::write(&ptx, Carrier::PTX)?;
@@ -158,32 +158,9 @@ impl Nvdisasm {
                     (words[at], legal[at], replaced) = (NOP, false, true);
                 }
             }
-            if !replaced {
-                let errors = String::from_utf8_lossy(&output.stderr);
-                ensure!(words.iter().any(|&word| word != NOP), "{errors}");
-                eprintln!("halving {} words: {}", words.len(), errors.trim_end());
-                return self.halve(question, words, &legal);
-            }
+            let errors = String::from_utf8_lossy(&output.stderr);
+            ensure!(replaced, "nvdisasm failed: {errors}");
         }
-    }
-
-    /// Finds the words that make nvdisasm fail without an address.
-    fn halve(
-        &self,
-        question: Question,
-        mut words: Vec<Word>,
-        legal: &[bool],
-    ) -> Result<Vec<String>> {
-        if words.len() == 1 {
-            return Ok(vec![String::new()]);
-        }
-        let second = words.split_off(words.len() / 2);
-        let halves = [
-            self.answer(question, words)?,
-            self.answer(question, second)?,
-        ];
-        let keep = |(answer, &legal)| if legal { answer } else { String::new() };
-        Ok(halves.into_iter().flatten().zip(legal).map(keep).collect())
     }
 
     fn disassemble(&self, question: Question, words: &[Word]) -> Result<Output> {
@@ -204,7 +181,12 @@ impl Nvdisasm {
     }
 }
 
-fn run(command: &mut Command) -> Result<Output> {
+/// The name of the target that has all of an architecture's instructions.
+pub fn target(sm: u32) -> String {
+    format!("{sm}{}", if sm >= 90 { "a" } else { "" })
+}
+
+pub fn run(command: &mut Command) -> Result<Output> {
     let output = command.output();
     output.with_context(|| format!("cannot run {}", command.get_program().display()))
 }

@@ -9,7 +9,13 @@ use crate::sass::{Operand, RZ, Value, Word};
 use crate::selector::Selector;
 
 const NUMBERS: [Part; 4] = [Part::Value, Part::Base, Part::Uniform, Part::Offset];
-const FLAGS: [Part; 4] = [Part::Negated, Part::Absolute, Part::Inverted, Part::Reuse];
+const FLAGS: [Part; 5] = [
+    Part::Negated,
+    Part::Absolute,
+    Part::Inverted,
+    Part::Reuse,
+    Part::Unsigned,
+];
 const LABELS: [Label; 3] = [Label::Name, Label::Suffix, Label::BaseSuffix];
 const FORMATS: [Format; 4] = [Format::F32, Format::F64, Format::F16, Format::Bf16];
 /// The names of special registers need the most bits.
@@ -248,6 +254,7 @@ fn get(part: Part, operand: &Operand, zero_uniform: u8) -> Option<i64> {
         (Part::Absolute, _) => Some(operand.absolute.into()),
         (Part::Inverted, _) => Some(operand.inverted.into()),
         (Part::Reuse, _) => Some(operand.reuse.into()),
+        (Part::Unsigned, _) => Some(operand.unsigned.into()),
         (Part::Value, value) => match value {
             Value::Integer(number) | Value::Target(number) => Some(number),
             Value::Uniform(index) => Some(uniform(index)),

@@ -133,7 +133,6 @@ fn register_fields(layouts: &Layouts) -> Vec<u8> {
 
 /// The bits that may change an operand's width: those of modifiers, layouts, names and masks.
 fn candidates(spelling: &Spelling, layouts: &Layouts) -> u128 {
-    let modifiers = spelling.lookups.iter().flat_map(|lookup| &lookup.0.0);
     let operands = layouts
         .all
         .iter()
@@ -147,7 +146,7 @@ fn candidates(spelling: &Spelling, layouts: &Layouts) -> u128 {
                     _ => false,
                 })
         });
-    layouts.selector.bits | bits::union(modifiers.copied().map(mask).chain(operands.map(bits_of)))
+    layouts.selector.bits | spelling.bits() | bits::union(operands.map(bits_of))
 }
 
 async fn ask(study: &mut Study<'_>, evidence: &mut Evidence<Use>, words: Vec<Word>, fields: &[u8]) {

@@ -11,6 +11,8 @@ use crate::selector::pool;
 const ROUNDS: usize = 12;
 /// Up to this many bits are tried in every combination; of more, each run of `WINDOW`.
 const EXHAUSTIVE: usize = 9;
+/// The same where several flips are illegal, since legal words may then lie far apart.
+const EXHAUSTIVE_IF_SPARSE: usize = 12;
 const WINDOW: usize = 5;
 const MUTANTS: usize = 150;
 
@@ -34,6 +36,8 @@ pub struct Spelling {
     pub lookups: Vec<Lookup<Vec<Name>>>,
     /// The words whose flips are known.
     pub bases: Vec<Word>,
+    /// The bits whose combinations have been tried.
+    explored: u128,
 }
 
 impl Spelling {
@@ -50,14 +54,13 @@ impl Spelling {
             });
         pool(&mut self.bases, first);
 
-        let mut explored = 0;
         for round in 1..=ROUNDS {
             let known = self.bases.len();
             let mut probes = self.fit(study);
             let relevant = self.relevant(study) & !REUSE;
-            if relevant != explored || known < self.bases.len() {
-                probes.extend(self.explore(study, relevant, explored, flipped));
-                explored = relevant;
+            if relevant != self.explored || known < self.bases.len() {
+                probes.extend(self.explore(study, relevant, flipped));
+                self.explored = relevant;
             }
             probes.extend(
                 self.bases
@@ -70,6 +73,12 @@ impl Spelling {
         }
     }
 
+    /// The bits on which the mnemonic depends.
+    pub fn bits(&self) -> u128 {
+        let fields = self.lookups.iter().flat_map(|lookup| &lookup.0.0);
+        bits::union(fields.copied().map(bits::mask))
+    }
+
     /// The bits that have been seen to change the mnemonic or to be illegal.
     fn relevant(&self, study: &Study) -> u128 {
         let illegal = self
@@ -80,17 +89,17 @@ impl Spelling {
     }
 
     /// Words that may show modifiers which no single flip reaches.
-    fn explore(
-        &self,
-        study: &mut Study,
-        relevant: u128,
-        explored: u128,
-        flipped: u128,
-    ) -> Vec<Word> {
+    fn explore(&self, study: &mut Study, relevant: u128, flipped: u128) -> Vec<Word> {
         let mut probes = Vec::new();
-        if relevant != explored {
+        if relevant != self.explored {
             let each: Vec<u128> = bits::each(relevant).map(|bit| 1 << bit).collect();
-            let width = if each.len() <= EXHAUSTIVE {
+            let illegal = study.evidence.illegal_flips(self.bases[0]) & relevant;
+            let most = if illegal.count_ones() > 2 {
+                EXHAUSTIVE_IF_SPARSE
+            } else {
+                EXHAUSTIVE
+            };
+            let width = if each.len() <= most {
                 each.len().max(1)
             } else {
                 WINDOW
