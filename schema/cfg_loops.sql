@@ -32,6 +32,13 @@ create table cfg_loops (
   instrs bigint not null,
   -- Those among them that spill to or refill from local memory.
   spill_instrs bigint check (spill_instrs <= instrs),
+  -- An estimate of the cycles per iteration for one warp alone on its SM, if global loads hit L1 and inner
+  -- loops run once. NULL if an iteration calls a function in another section, or the input has no encodings.
+  cycles bigint,
+  -- Those of them spent waiting for a result or a busy unit, beyond the compiler's stall counts.
+  wait_cycles bigint check (wait_cycles <= cycles),
+  -- Whether the latencies behind `cycles` were `measured` on this architecture or `extrapolated` from sm_90.
+  latencies text not null check (latencies in ('measured', 'extrapolated')),
   -- The innermost inlined frame outside the toolkit's and the system's headers. NULL without `-lineinfo`.
   source_file text,
   -- The line in `source_file`.

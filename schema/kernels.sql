@@ -100,5 +100,12 @@ create table kernels (
   -- Bytes spilled to and refilled from shared memory (`enable_smem_spilling`), counted in no column above.
   shared_spill_bytes bigint,
   -- Instructions that load or store local memory for any reason: spills, arrays, printf.
-  local_instrs bigint
+  local_instrs bigint,
+  -- The worst bank conflict among the shared `accesses` that could be analysed: `per_request / ideal`, rounded
+  -- up. 1 if there is no conflict, and NULL if none of them could be analysed.
+  bank_ways bigint check (bank_ways between 1 and 32),
+  -- Global `accesses` that touch at least twice the ideal number of sectors, and more than one too many.
+  uncoalesced bigint,
+  -- Shared and global `accesses` whose cost cannot be told. The two columns above leave them out.
+  unanalyzed_accesses bigint
 );

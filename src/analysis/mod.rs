@@ -1,15 +1,18 @@
 //! What follows from a function's instructions: its control-flow graph, loops and live registers.
 
+pub mod access;
 mod cfg;
 mod function;
 mod graph;
 mod guarded;
 mod liveness;
 mod loops;
+mod order;
 mod registers;
 mod stub;
 #[cfg(test)]
 mod testing;
+pub mod timing;
 
 pub use cfg::{Block, Cfg, Links};
 pub use function::{Analysis, Obstacle, Results};

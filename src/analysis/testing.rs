@@ -2,8 +2,8 @@
 //! `@!0 r2 w3 p1` reads R2 and writes R3 and P1 unless P0 holds.
 
 use super::registers::{Condition, Effect, RegisterSet};
-use super::{Cfg, Links};
-use crate::sass::{Flow, Transfer};
+use super::{Analysis, Cfg, Entry, Links, Results};
+use crate::sass::{Code, Flow, Instruction, Transfer};
 
 pub fn flows(code: &str) -> Vec<Flow> {
     code.split(';').map(|line| flow(line.trim())).collect()
@@ -50,4 +50,14 @@ fn effect(line: &str) -> Effect {
         }
     }
     effect
+}
+
+/// Analyses a kernel written as SASS, an instruction between semicolons. Targets are byte offsets.
+pub fn with_listing<T>(text: &str, analyse: impl FnOnce(&Analysis) -> T) -> T {
+    let instructions: Vec<_> = text.split(';').map(Instruction::parse).collect();
+    let results = Results::new(Links::default(), Entry::Kernel);
+    analyse(&Analysis::resume(
+        Code::listed(&instructions, &[], 90),
+        results.into(),
+    ))
 }

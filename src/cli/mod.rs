@@ -10,6 +10,7 @@ mod ls;
 mod occupancy;
 mod output;
 mod pivot;
+mod predict;
 mod progress;
 mod queries;
 mod report;
@@ -58,6 +59,10 @@ enum Command {
     Loads(loads::Args),
     /// Work out the occupancy of a launch, with no binary
     Occupancy(occupancy::Args),
+    /// Propose paddings and swizzles that remove bank conflicts
+    Solve(predict::Args),
+    /// Estimate the cycles per iteration of each loop
+    Sched(predict::Args),
     /// List the stock queries, or print one
     Queries(queries::Args),
     /// List machine code with source lines, loops, live registers and spills
@@ -78,6 +83,8 @@ impl Command {
             Self::Triton(args) => triton::run(args),
             Self::Loads(args) => loads::run(args),
             Self::Occupancy(args) => occupancy::run(args),
+            Self::Solve(args) => predict::solve(args),
+            Self::Sched(args) => predict::sched(args),
             Self::Queries(args) => queries::run(args),
             Self::Sass(args) => sass::run(args),
             Self::Schema(args) => schema::run(args),

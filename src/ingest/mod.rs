@@ -10,6 +10,7 @@ mod launch;
 mod layout;
 mod listed;
 mod name;
+mod predictions;
 mod source;
 mod twins;
 mod walk;

@@ -1,7 +1,7 @@
 //! The `cfg_loops` table.
 
 use super::source::{self, Located};
-use super::{Rows, Table};
+use super::{Rows, Table, loop_schedule};
 use crate::analysis::{Cfg, Loop, Loops};
 use crate::ingest::OpenFunction;
 use crate::sass::{index_of, pc_of};
@@ -23,6 +23,11 @@ pub(super) static TABLE: Table = Table::Functions {
             ("spill_instrs", |f, row| {
                 spill_counts(f).map(|counts| counts[row.index]).into()
             }),
+            ("cycles", |f, row| loop_schedule::cycles(f, row.index)),
+            ("wait_cycles", |f, row| {
+                loop_schedule::wait_cycles(f, row.index)
+            }),
+            ("latencies", |f, _| loop_schedule::latencies(f)),
             ("source_file", |f, row| source::source_file(f, row)),
             ("line", |f, row| source::line(f, row)),
             ("inner_file", |f, row| source::inner_file(f, row)),

@@ -1,6 +1,6 @@
 //! The `kernels` table.
 
-use super::{Cell, Rows, Table, stub};
+use super::{Cell, Rows, Table, accesses, stub};
 use crate::cubin::{self, Function, SpillSite};
 use crate::fingerprint::{Fingerprints, Sameness};
 use crate::ingest::{BlockShape, OpenFunction};
@@ -71,6 +71,11 @@ pub(super) static TABLE: Table = Table::Functions {
                     .and_then(|(cubin, info)| cubin::local_instrs(cubin, info))
                     .or_else(|| Some(f.body()?.local_accesses().count()))
                     .into()
+            }),
+            ("bank_ways", |f, _| accesses::bank_ways(f)),
+            ("uncoalesced", |f, _| accesses::uncoalesced(f)),
+            ("unanalyzed_accesses", |f, _| {
+                accesses::count(f, accesses::is_unanalyzed)
             }),
         ],
     },

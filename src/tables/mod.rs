@@ -1,6 +1,7 @@
 //! The rows of each table in `schema/`. A table's file says what its rows are and maps each column
 //! to a function of the row; `scan` does the rest.
 
+mod accesses;
 mod archs;
 mod attributes;
 mod cell;
@@ -14,6 +15,7 @@ mod instructions;
 mod kernels;
 mod keys;
 mod line_pressure;
+mod loop_schedule;
 mod notes;
 mod params;
 mod pipeline;
@@ -21,6 +23,7 @@ mod problems;
 mod rows;
 mod scan;
 mod sections;
+mod shared_layouts;
 mod source;
 mod spill_sites;
 mod stub;
@@ -53,6 +56,7 @@ enum Table {
 
 fn find(name: &str) -> Option<&'static Table> {
     Some(match name {
+        "accesses" => &accesses::TABLE,
         "archs" => &archs::TABLE,
         "attributes" => &attributes::TABLE,
         "cfg_loops" => &cfg_loops::TABLE,
@@ -63,10 +67,12 @@ fn find(name: &str) -> Option<&'static Table> {
         "instructions" => &instructions::TABLE,
         "kernels" => &kernels::TABLE,
         "line_pressure" => &line_pressure::TABLE,
+        "loop_schedule" => &loop_schedule::TABLE,
         "notes" => &notes::TABLE,
         "params" => &params::TABLE,
         "problems" => &problems::TABLE,
         "sections" => &sections::TABLE,
+        "shared_layouts" => &shared_layouts::TABLE,
         "spill_sites" => &spill_sites::TABLE,
         _ => return None,
     })

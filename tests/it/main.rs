@@ -3,6 +3,7 @@
 mod flow;
 mod loads;
 mod occupancy;
+mod predictions;
 mod reports;
 mod sass;
 mod schema;

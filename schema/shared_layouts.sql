@@ -1,0 +1,44 @@
+-- For each shared array that has bank conflicts, its best padding and its best swizzle, proved by working out
+-- every access to it again. An array is a set of accesses whose addresses overlap.
+create table shared_layouts (
+  -- The function.
+  function_id bigint not null references functions,
+  -- The image.
+  image_id bigint not null references images,
+  -- The file, reaching into archives as `x.whl!pkg/_C.so`.
+  path text not null,
+  -- The image's target, such as `sm_90a` or `compute_80`.
+  arch text,
+  -- The demangled name.
+  name text not null,
+  -- The symbol.
+  mangled text not null,
+  -- The array's access with the worst conflict.
+  pc bigint not null,
+  -- How many accesses the array has.
+  accesses bigint not null,
+  -- The function's shared accesses whose addresses are unknown. The proof does not cover them.
+  unchecked_accesses bigint not null,
+  -- `padding`, `swizzle`, or `none` if neither helps.
+  kind text not null check (kind in ('padding', 'swizzle', 'none')),
+  -- For a padding, the length of a row now.
+  row_bytes bigint,
+  -- The bytes to add to each row.
+  padding_bytes bigint,
+  -- For a swizzle, B of CuTe's `Swizzle<B,M,S>` on byte offsets: how many bits are flipped.
+  swizzle_bits bigint,
+  -- M: the lowest bit that is flipped.
+  swizzle_base bigint,
+  -- S: how far above them lie the bits that flip them.
+  swizzle_shift bigint,
+  -- The sum of `accesses.per_request` over the array now.
+  wavefronts double not null,
+  -- The same after the change, for the least favourable run-time offsets.
+  wavefronts_after double not null check (wavefronts_after <= wavefronts),
+  -- The same with no conflict.
+  ideal double not null,
+  -- The source of the access at `pc`. NULL without `-lineinfo`.
+  source_file text,
+  -- The line in `source_file`.
+  line bigint
+);

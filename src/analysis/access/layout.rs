@@ -1,0 +1,303 @@
+//! Paddings and swizzles that remove bank conflicts, each proved by costing the moved addresses again.
+//!
+//! A binary does not record its shared arrays. Accesses whose addresses overlap are taken to be one array's.
+
+use std::collections::BTreeSet;
+
+use super::cost::{BANK_BYTES, BANKS, Request};
+use super::lanes::{Lanes, Store};
+use super::value::{Pattern, Value, downwards, upwards};
+use super::{Access, Observation, Threads, observe};
+use crate::analysis::{Analysis, Obstacle};
+
+const ROW_OF_BANKS: u32 = BANKS * BANK_BYTES;
+/// More than any GPU has. Bits above it name a block of the cluster.
+const SHARED_BYTES: u32 = 1 << 18;
+/// A change is not proposed if proving it takes more values of one access's symbols than this.
+const MOST_CASES: usize = 1024;
+const MOST_PITCHES: usize = 6;
+
+/// A new place for each byte of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// `bytes` more after every `pitch`.
+    Padding { pitch: u32, bytes: u32 },
+    /// CuTe's `Swizzle<bits, base, shift>`, on byte offsets.
+    Swizzle { bits: u32, base: u32, shift: u32 },
+}
+
+/// The best change of one kind for one array. Wavefronts are summed over one request of each access.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// The access with the worst conflict.
+    pub instruction: usize,
+    pub accesses: usize,
+    /// `None` if no change helps.
+    pub change: Option<Change>,
+    pub before: f64,
+    /// For the least favourable run-time offsets.
+    pub after: f64,
+    pub ideal: f64,
+}
+
+impl Change {
+    fn apply(self, offset: u32) -> u32 {
+        match self {
+            Change::Padding { pitch, bytes } => {
+                offset.wrapping_add((offset / pitch).wrapping_mul(bytes))
+            }
+            Change::Swizzle { bits, base, shift } => {
+                offset ^ offset >> shift & ((1 << bits) - 1) << base
+            }
+        }
+    }
+
+    /// Moving all lanes by this much changes no conflict.
+    fn period(self) -> u32 {
+        match self {
+            Change::Padding { pitch, .. } => pitch,
+            Change::Swizzle { bits, base, shift } => 1 << (base + shift + bits),
+        }
+    }
+}
+
+/// An access whose addresses are known.
+struct Member {
+    instruction: usize,
+    request: Request,
+    pattern: Pattern,
+    active: Lanes,
+    start: u32,
+    end: u32,
+    before: f64,
+    ideal: f64,
+}
+
+/// For each array that has a conflict, its best padding and its best swizzle.
+pub fn layouts(analysis: &Analysis, threads: Threads) -> Result<Vec<Layout>, Obstacle> {
+    observe(analysis, threads, |store, found| {
+        let mut members: Vec<_> = found
+            .into_iter()
+            .filter_map(|(access, seen)| Member::new(store, access, seen?))
+            .collect();
+        members.sort_by_key(|member| member.start);
+        let (mut rest, mut layouts) = (&mut members[..], Vec::new());
+        while let Some(first) = rest.first() {
+            let (mut end, mut count) = (first.end, 1);
+            while let Some(next) = rest.get(count).filter(|next| next.start < end) {
+                (end, count) = (end.max(next.end), count + 1);
+            }
+            let array;
+            (array, rest) = rest.split_at_mut(count);
+            layouts.extend(solve(store, array));
+        }
+        layouts.sort_by_key(|layout| layout.instruction);
+        layouts
+    })
+}
+
+fn solve(store: &Store, array: &mut [Member]) -> Vec<Layout> {
+    let origin = array[0].start;
+    // The worst first: they rule out most changes.
+    array.sort_by(|a, b| (b.before - b.ideal).total_cmp(&(a.before - a.ideal)));
+    let (before, ideal) = array
+        .iter()
+        .fold((0.0, 0.0), |sum, it| (sum.0 + it.before, sum.1 + it.ideal));
+    if array[0].before <= array[0].ideal {
+        return Vec::new();
+    }
+    let unchanged = Layout {
+        instruction: array[0].instruction,
+        accesses: array.len(),
+        change: None,
+        before,
+        after: before,
+        ideal,
+    };
+    let unit = array
+        .iter()
+        .map(|member| member.request.span())
+        .fold(BANK_BYTES, u32::max);
+    let best = |changes: Vec<Change>| {
+        let (mut best, mut limit) = (None, before - ideal);
+        for change in changes {
+            let within_limit = |sum, member: &Member| {
+                Some(sum + member.excess(store, origin, change, limit - sum)?)
+            };
+            if limit > 0.0
+                && let Some(excess) = array.iter().try_fold(0.0, within_limit)
+            {
+                (best, limit) = (Some(change), excess);
+            }
+        }
+        best.map(|_| Layout {
+            change: best,
+            after: ideal + limit,
+            ..unchanged
+        })
+    };
+    let found: Vec<_> = [paddings(store, array, unit), swizzles(unit)]
+        .into_iter()
+        .filter_map(best)
+        .collect();
+    if found.is_empty() {
+        vec![unchanged]
+    } else {
+        found
+    }
+}
+
+/// Rows are as long as the distances between conflicting lanes. The cheapest paddings come first.
+fn paddings(store: &Store, array: &[Member], unit: u32) -> Vec<Change> {
+    let mut distances = BTreeSet::new();
+    for member in array.iter().filter(|member| member.before > member.ideal) {
+        let addresses: BTreeSet<_> = member.addresses(store, 0).into_iter().flatten().collect();
+        distances.extend(
+            addresses
+                .iter()
+                .zip(addresses.iter().skip(1))
+                .map(|(a, b)| b - a),
+        );
+        distances.extend(addresses.first().into_iter().flat_map(|first| {
+            addresses
+                .iter()
+                .map(move |other| other - first)
+                .find(|&distance| distance > 0 && distance % ROW_OF_BANKS == 0)
+        }));
+    }
+    let usable = |pitch: &u32| *pitch > unit && pitch.is_multiple_of(unit);
+    let mut pitches: Vec<_> = distances
+        .into_iter()
+        .filter(usable)
+        .rev()
+        .take(MOST_PITCHES)
+        .collect();
+    pitches.push(ROW_OF_BANKS);
+    let sizes = (unit..ROW_OF_BANKS)
+        .step_by(unit as usize)
+        .filter(|bytes| bytes.is_power_of_two() || *bytes <= 4 * unit);
+    sizes
+        .flat_map(|bytes| {
+            pitches
+                .iter()
+                .map(move |&pitch| Change::Padding { pitch, bytes })
+        })
+        .collect()
+}
+
+/// Those that move the largest pieces come first, and of them the simplest.
+fn swizzles(unit: u32) -> Vec<Change> {
+    let bases = (unit.ilog2()..ROW_OF_BANKS.ilog2()).rev();
+    let fields =
+        bases.flat_map(|base| (1..=ROW_OF_BANKS.ilog2() - base).map(move |bits| (base, bits)));
+    fields
+        .flat_map(|(base, bits)| (bits..=8).map(move |shift| Change::Swizzle { bits, base, shift }))
+        .collect()
+}
+
+impl Member {
+    fn new(
+        store: &Store,
+        access: Access,
+        Observation { address, active }: Observation,
+    ) -> Option<Self> {
+        let (Value::Known(pattern), Ok(cost), true) = (address, access.cost, access.is_shared())
+        else {
+            return None;
+        };
+        let (instruction, request) = (access.instruction, access.request);
+        let (before, ideal) = (cost.per_request(), cost.ideal_per_request());
+        let member = Member {
+            instruction,
+            request,
+            pattern,
+            active,
+            start: 0,
+            end: 0,
+            before,
+            ideal,
+        };
+        let addresses = || {
+            (0..store.warps())
+                .flat_map(|warp| member.addresses(store, warp))
+                .flatten()
+        };
+        let (start, last) = (addresses().min()?, addresses().max()?);
+        Some(Member {
+            start,
+            end: last.saturating_add(request.span()),
+            ..member
+        })
+    }
+
+    fn addresses(&self, store: &Store, warp: usize) -> [Option<u32>; 32] {
+        self.request.addresses(
+            &store.warp(self.pattern.lanes, warp),
+            &store.warp(self.active, warp),
+        )
+    }
+
+    /// The wavefronts of a request beyond the ideal, for the worst values of the symbols. `None` unless under `limit`.
+    fn excess(&self, store: &Store, origin: u32, change: Change, limit: f64) -> Option<f64> {
+        let Pattern {
+            flip,
+            offset,
+            rotates,
+            ..
+        } = self.pattern;
+        let aligned = |bits: u32| bits & (SHARED_BYTES - 1) & upwards(self.request.span());
+        let offsets = match change.period() {
+            period if period.is_power_of_two() => subsets(aligned(offset.bits) & (period - 1)),
+            period => {
+                let step = 1 << (aligned(offset.bits) | period).trailing_zeros();
+                let count = if aligned(offset.bits) == 0 {
+                    1
+                } else {
+                    period / step
+                };
+                (0..count)
+                    .take(MOST_CASES + 1)
+                    .map(|index| index * step)
+                    .collect()
+            }
+        };
+        let flips = subsets(aligned(flip.bits));
+        if offsets.len() * flips.len() > MOST_CASES {
+            return None;
+        }
+        let mut worst = 0.0_f64;
+        for (offset, by) in offsets
+            .iter()
+            .flat_map(|&offset| flips.iter().map(move |&by| (offset, by)))
+        {
+            let flipped = |address: u32| match rotates {
+                true => {
+                    address & !downwards(flip.bits)
+                        | address.wrapping_add(by) & downwards(flip.bits)
+                }
+                false => address ^ by,
+            };
+            let moved = |address: u32| {
+                change.apply(flipped(address).wrapping_add(offset).wrapping_sub(origin))
+            };
+            let warps = (0..store.warps()).map(|warp| {
+                self.addresses(store, warp)
+                    .map(|address| address.map(moved))
+            });
+            let cost: super::Cost = warps.map(|addresses| self.request.cost(&addresses)).sum();
+            worst = worst.max(cost.per_request() - self.ideal);
+            if worst >= limit {
+                return None;
+            }
+        }
+        Some(worst)
+    }
+}
+
+/// The numbers that have no other bits than these, or more than [`MOST_CASES`] of them.
+fn subsets(bits: u32) -> Vec<u32> {
+    let next = |&subset: &u32| Some(subset.wrapping_sub(bits) & bits).filter(|&next| next != 0);
+    std::iter::successors(Some(0), next)
+        .take(MOST_CASES + 1)
+        .collect()
+}

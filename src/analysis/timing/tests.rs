@@ -1,0 +1,36 @@
+use super::path::Paths;
+use crate::analysis::testing::with_listing;
+
+fn path(text: &str) -> Option<Vec<usize>> {
+    with_listing(text, |analysis| {
+        let (cfg, loops) = analysis.loops().unwrap();
+        let stops = Paths::new(analysis.code, cfg, loops).around(0)?;
+        Some(stops.iter().map(|stop| stop.instruction).collect())
+    })
+}
+
+#[test]
+fn takes_the_longer_arm_and_one_turn_of_an_inner_loop() {
+    assert_eq!(
+        path("@P0 BRA 0x30; NOP; BRA 0x60; NOP; NOP; NOP; @P1 BRA 0x0; EXIT").unwrap(),
+        [0, 3, 4, 5, 6]
+    );
+    assert_eq!(
+        path("NOP; NOP; @P0 BRA 0x10; @P1 BRA 0x0; EXIT").unwrap(),
+        [0, 1, 2, 3]
+    );
+}
+
+#[test]
+fn follows_a_call_only_if_it_must() {
+    let callee = "@P1 BRA 0x0; EXIT; NOP; RET.REL.NODEC R4 0x0";
+    assert_eq!(
+        path(&format!("@P0 BRA 0x20; CALL.REL.NOINC 0x40; {callee}")).unwrap(),
+        [0, 2]
+    );
+    assert_eq!(
+        path(&format!("NOP; CALL.REL.NOINC 0x40; {callee}")).unwrap(),
+        [0, 1, 4, 5, 2]
+    );
+    assert_eq!(path("CALL.ABS.NOINC R8; @P1 BRA 0x0; EXIT"), None);
+}

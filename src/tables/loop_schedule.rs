@@ -1,0 +1,90 @@
+//! The `loop_schedule` table, and the columns of `cfg_loops` that sum it up.
+
+use super::source::{self, Located};
+use super::{Cell, Rows, Table, cfg_loops};
+use crate::analysis::timing::{MEASURED_SM, Schedule, Slot};
+use crate::ingest::OpenFunction;
+use crate::sass::pc_of;
+
+pub(super) static TABLE: Table = Table::Functions {
+    of: OpenFunction::is_final_sass,
+    bytes_per_row: 32,
+    rows: &Rows::<OpenFunction, Row> {
+        rows,
+        columns: &[
+            ("loop_id", |_, row| cfg_loops::id(row.index).into()),
+            ("cycle", |_, row| row.slot.cycle.into()),
+            ("pc", |_, row| row.pc().into()),
+            ("opcode", |f, row| {
+                f.analysis()
+                    .and_then(|it| it.code.opcode(row.slot.instruction))
+                    .into()
+            }),
+            ("text", |f, row| {
+                f.analysis()
+                    .and_then(|it| Some(it.code.instruction(row.slot.instruction)?.to_string()))
+                    .into()
+            }),
+            ("wait_cycles", |_, row| {
+                row.slot.wait.map_or(0, |(cycles, _)| cycles).into()
+            }),
+            ("waits_for_pc", |_, row| {
+                row.slot.wait.map(|(_, cause)| pc_of(cause)).into()
+            }),
+            ("critical_cycles", |_, row| row.slot.critical.into()),
+            ("source_file", |f, row| source::source_file(f, row)),
+            ("line", |f, row| source::line(f, row)),
+        ],
+    },
+};
+
+struct Row {
+    /// The loop's place in `Loops::all`.
+    index: usize,
+    slot: Slot,
+}
+
+impl Located for Row {
+    fn pc(&self) -> u32 {
+        pc_of(self.slot.instruction)
+    }
+}
+
+fn rows(function: &OpenFunction) -> Vec<Row> {
+    let schedules = function.schedules().iter().enumerate();
+    let known = schedules.filter_map(|(index, schedule)| Some((index, schedule.as_ref()?)));
+    known
+        .flat_map(|(index, schedule)| schedule.slots.iter().map(move |&slot| Row { index, slot }))
+        .collect()
+}
+
+fn of(function: &OpenFunction, index: usize) -> Option<&Schedule> {
+    function.schedules().get(index)?.as_ref()
+}
+
+pub(super) fn cycles(function: &OpenFunction, index: usize) -> Cell<'static> {
+    of(function, index).map(|schedule| schedule.cycles).into()
+}
+
+pub(super) fn wait_cycles(function: &OpenFunction, index: usize) -> Cell<'static> {
+    let waits = |schedule: &Schedule| {
+        schedule
+            .slots
+            .iter()
+            .filter_map(|slot| Some(slot.wait?.0))
+            .sum::<u64>()
+    };
+    of(function, index).map(waits).into()
+}
+
+pub(super) fn latencies(function: &OpenFunction) -> Cell<'static> {
+    let is_measured = function
+        .analysis()
+        .is_some_and(|it| it.code.sm() == MEASURED_SM);
+    if is_measured {
+        "measured"
+    } else {
+        "extrapolated"
+    }
+    .into()
+}
