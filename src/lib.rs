@@ -27,6 +27,7 @@ mod names;
 mod ptx;
 mod queries;
 mod render;
+mod rules;
 mod sass;
 mod schema;
 mod sync;

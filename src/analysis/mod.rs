@@ -1,6 +1,7 @@
 //! What follows from a function's instructions: its control-flow graph, loops and live registers.
 
 pub mod access;
+pub mod census;
 mod cfg;
 mod function;
 mod graph;

@@ -56,6 +56,9 @@ pub struct ScopeArgs {
     /// Static shared memory per block of the kernels in .sass text
     #[arg(long, value_name = "BYTES")]
     pub smem: Option<u32>,
+    /// Further rules for `findings`: a .sql file, or a folder of them
+    #[arg(long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
 }
 
 impl ScopeArgs {
@@ -70,6 +73,7 @@ impl ScopeArgs {
         Scope {
             kernel: self.kernel.clone(),
             archs: self.arch.clone(),
+            rules: self.rules.clone(),
             launch,
         }
     }

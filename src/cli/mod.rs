@@ -1,5 +1,6 @@
 //! The command line: arguments, commands and exit codes.
 
+mod advise;
 mod args;
 mod demo;
 mod devices;
@@ -14,6 +15,7 @@ mod predict;
 mod progress;
 mod queries;
 mod report;
+mod roofline;
 mod run;
 mod sass;
 mod schema;
@@ -45,6 +47,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Say what probably slows each kernel, and how to fix it
+    Advise(advise::Args),
+    /// Rank the kernels of a library by what they have to gain
+    Survey(advise::SurveyArgs),
+    /// Tell whether memory or arithmetic bounds a kernel on a GPU
+    Roofline(roofline::Args),
     /// Answer SQL over binaries
     Sql(sql::SqlArgs),
     /// Run a stock query or a query file
@@ -76,6 +84,9 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Advise(args) => advise::advise(args),
+            Self::Survey(args) => advise::survey(args),
+            Self::Roofline(args) => roofline::run(args),
             Self::Sql(args) => sql::sql(args),
             Self::Run(args) => sql::run(args),
             Self::Ls(args) => ls::run(args),

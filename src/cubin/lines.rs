@@ -3,6 +3,8 @@
 mod dwarf;
 mod system;
 
+pub use system::is_system_header;
+
 use std::collections::HashMap;
 use std::ops::Range;
 

@@ -10,14 +10,16 @@ use datafusion::common::internal_datafusion_err;
 use datafusion::datasource::{ViewTable, provider_as_source};
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::SessionState;
-use datafusion::logical_expr::{Expr, LogicalPlanBuilder, cast};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, cast};
 use datafusion::sql::sqlparser::ast;
 
 use super::rewrite::rewrite;
-use super::{Scope, Statement};
+use super::shared_scans::SharedScans;
+use super::{Scope, Statement, rule_matches};
 use crate::error::Error;
 use crate::functions::functions;
 use crate::ingest::{Inputs, Work};
+use crate::rules;
 use crate::schema::{self, TableDef};
 use crate::sync::lock;
 use crate::tables::LazyTable;
@@ -94,20 +96,31 @@ impl Catalog {
         )))
     }
 
-    /// Plans a view of `schema/` over this catalog's own tables.
+    /// Plans a statement over this catalog's own tables.
+    pub(super) async fn plan(&self, mut statement: Statement) -> Result<LogicalPlan> {
+        let mut state =
+            (self.state)().ok_or_else(|| internal_datafusion_err!("the session has ended"))?;
+        state.config_mut().options_mut().catalog.default_schema = self.name.clone();
+        rewrite(&mut statement, &functions())
+            .map_err(|error| DataFusionError::External(error.into()))?;
+        state.statement_to_plan(statement).await
+    }
+
+    async fn rule_matches(&self) -> Result<Arc<dyn TableProvider>> {
+        let paths = lock(&self.scope).rules.clone();
+        let rules = rules::all(&paths).map_err(|error| DataFusionError::External(error.into()))?;
+        Ok(Arc::new(SharedScans(
+            rule_matches::plan(self, &rules).await?,
+        )))
+    }
+
     async fn view(
         &self,
         definition: &TableDef,
         query: &ast::Query,
     ) -> Result<Arc<dyn TableProvider>> {
-        let mut state =
-            (self.state)().ok_or_else(|| internal_datafusion_err!("the session has ended"))?;
-        state.config_mut().options_mut().catalog.default_schema = self.name.clone();
-        let mut statement =
-            Statement::Statement(Box::new(ast::Statement::Query(Box::new(query.clone()))));
-        rewrite(&mut statement, &functions())
-            .map_err(|error| DataFusionError::External(error.into()))?;
-        let plan = state.statement_to_plan(statement).await?;
+        let statement = ast::Statement::Query(Box::new(query.clone()));
+        let plan = self.plan(Statement::Statement(Box::new(statement))).await?;
         let declared = definition.arrow();
         let columns = declared.fields().iter().map(|field| {
             let column = plan
@@ -116,10 +129,11 @@ impl Catalog {
             Ok(cast(Expr::from(column), field.data_type().clone()).alias(field.name()))
         });
         let columns = columns.collect::<Result<Vec<_>>>()?;
-        Ok(Arc::new(ViewTable::new(
-            LogicalPlanBuilder::from(plan).project(columns)?.build()?,
-            None,
-        )))
+        let plan = LogicalPlanBuilder::from(plan).project(columns)?.build()?;
+        Ok(match SharedScans::around(&plan)? {
+            Some(shared) => Arc::new(shared),
+            None => Arc::new(ViewTable::new(plan, None)),
+        })
     }
 }
 
@@ -137,6 +151,9 @@ impl SchemaProvider for Catalog {
     }
 
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+        if name == rule_matches::NAME {
+            return self.rule_matches().await.map(Some);
+        }
         let Some(definition) = schema::table(name) else {
             return self.created.table(name).await;
         };

@@ -5,8 +5,10 @@ mod catalog;
 mod message;
 mod rewrite;
 mod rows;
+mod rule_matches;
 mod scope;
 mod session;
+mod shared_scans;
 mod statement;
 
 pub use message::suggestion;

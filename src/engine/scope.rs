@@ -1,7 +1,9 @@
 //! What `--kernel`, `--arch` and the launch flags do to every table. Each is also a setting, as in
 //! `set cuxray.arch = 'sm_90'`, so that SQL can say all that a command line can.
 
+use std::env::{join_paths, split_paths};
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use datafusion::logical_expr::{Expr, Operator, binary_expr, col, lit};
@@ -13,7 +15,7 @@ use crate::error::Error;
 use crate::ingest::LaunchOptions;
 use crate::schema::TableDef;
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
     "kernel",
     "arch",
     "threads",
@@ -21,6 +23,7 @@ const SETTINGS: [&str; 7] = [
     "carveout",
     "regs",
     "smem",
+    "rules",
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +33,8 @@ pub struct Scope {
     /// Empty for all.
     pub archs: Vec<ArchPattern>,
     pub launch: LaunchOptions,
+    /// Files and folders of further rules for `findings`.
+    pub rules: Vec<PathBuf>,
 }
 
 /// A target. A plain one also stands for its `a` and `f` variants.
@@ -84,6 +89,10 @@ impl Scope {
             "carveout" => parse(value).map(|kb| self.launch.carveout_kb = kb),
             "regs" => parse(value).map(|regs| self.launch.regs = regs),
             "smem" => parse(value).map(|bytes| self.launch.smem = bytes),
+            "rules" => {
+                self.rules = value.into_iter().flat_map(split_paths).collect();
+                Ok(())
+            }
             _ => Err(format!("no such setting{}", suggestion(name, SETTINGS))),
         };
         outcome.map_err(|why| Error::Query(format!("cuxray.{name}: {why}")))
@@ -100,6 +109,8 @@ impl Scope {
             self.launch.carveout_kb.map(|kb| kb.to_string()),
             self.launch.regs.map(|regs| regs.to_string()),
             self.launch.smem.map(|bytes| bytes.to_string()),
+            (join_paths(&self.rules).ok().filter(|list| !list.is_empty()))
+                .map(|list| list.display().to_string()),
         ];
         SETTINGS
             .into_iter()

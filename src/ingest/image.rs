@@ -96,6 +96,16 @@ impl OpenImage {
             .collect()
     }
 
+    /// Whether it is PTX in a fatbin that also holds machine code.
+    pub fn is_beside_sass(&self) -> bool {
+        let is_cubin_beside = |other: &Arc<Image>| {
+            other.fatbin_id == self.fatbin_id && other.entry.kind == ImageKind::Cubin
+        };
+        struct BesideSass(bool);
+        let find = || BesideSass(self.inputs.images.iter().any(is_cubin_beside));
+        self.entry.kind == ImageKind::Ptx && self.memo.get_or_compute(find).0
+    }
+
     /// Whether it has yet to go through the device linker.
     pub fn is_relocatable(&self) -> Option<bool> {
         match self.entry.kind {

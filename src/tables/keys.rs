@@ -44,6 +44,7 @@ impl Parent for Arc<OpenImage> {
             "fatbin_id" => |image| image.fatbin_id.into(),
             "path" => |image| image.file.path.as_str().into(),
             "arch" => |image| image.arch.as_ref().into(),
+            "beside_sass" => |image| image.is_beside_sass().into(),
             _ => return None,
         };
         Some(Box::new(get))

@@ -11,6 +11,7 @@ mod filter;
 mod functions;
 mod gpus;
 mod images;
+mod instruction_counts;
 mod instructions;
 mod kernels;
 mod keys;
@@ -64,6 +65,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "functions" => &functions::TABLE,
         "gpus" => &gpus::TABLE,
         "images" => &images::TABLE,
+        "instruction_counts" => &instruction_counts::TABLE,
         "instructions" => &instructions::TABLE,
         "kernels" => &kernels::TABLE,
         "line_pressure" => &line_pressure::TABLE,

@@ -63,6 +63,29 @@ impl LazyTable {
         })
     }
 
+    pub fn name(&self) -> &'static str {
+        self.definition.name
+    }
+
+    /// A scan applies every filter that depends on the row alone.
+    pub fn pushdown_support(filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
+        let needs_engine = |expr: &Expr| {
+            Ok(expr.is_volatile_node()
+                || matches!(
+                    expr,
+                    Expr::ScalarSubquery(_)
+                        | Expr::Exists(_)
+                        | Expr::InSubquery(_)
+                        | Expr::OuterReferenceColumn(..)
+                ))
+        };
+        let support = |filter: &&Expr| match filter.exists(needs_engine)? {
+            true => Ok(TableProviderFilterPushDown::Unsupported),
+            false => Ok(TableProviderFilterPushDown::Exact),
+        };
+        filters.iter().map(support).collect()
+    }
+
     /// Whether its rows come from the inputs, as those of `archs` do not.
     pub fn reads_inputs(&self) -> bool {
         !matches!(self.table, Table::Fixed(_))
@@ -89,21 +112,7 @@ impl TableProvider for LazyTable {
         &self,
         filters: &[&Expr],
     ) -> Result<Vec<TableProviderFilterPushDown>> {
-        let needs_engine = |expr: &Expr| {
-            Ok(expr.is_volatile_node()
-                || matches!(
-                    expr,
-                    Expr::ScalarSubquery(_)
-                        | Expr::Exists(_)
-                        | Expr::InSubquery(_)
-                        | Expr::OuterReferenceColumn(..)
-                ))
-        };
-        let support = |filter: &&Expr| match filter.exists(needs_engine)? {
-            true => Ok(TableProviderFilterPushDown::Unsupported),
-            false => Ok(TableProviderFilterPushDown::Exact),
-        };
-        filters.iter().map(support).collect()
+        Self::pushdown_support(filters)
     }
 
     async fn scan(

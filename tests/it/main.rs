@@ -1,5 +1,6 @@
 //! The only integration binary, since each one links the engine again.
 
+mod advise;
 mod flow;
 mod loads;
 mod occupancy;

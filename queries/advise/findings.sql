@@ -1,0 +1,35 @@
+-- The findings of the functions that have most to gain, each function's strongest first.
+--
+-- `impact` is a finding's score times its function's share of the run time, if that is given.
+--
+-- kind: report
+-- param: top bigint = null -- How many functions to list.
+-- param: fold boolean = false -- Let the worst instance of a template stand for all, on every architecture.
+-- param: profile text = '' -- A line for each group of kernels: its share of the run time, a space, a regex.
+with shares as (
+  select cast(split_part(entry, ' ', 1) as double) as share, substr(entry, strpos(entry, ' ') + 1) as pattern
+  from (select unnest(string_to_array($profile, chr(10))) as entry)
+  where entry <> ''
+), weighed as (
+  select findings.*, case when $profile = '' then 1 else coalesce(share, 0) end as weight
+  from findings left join shares on name ~ pattern or mangled ~ pattern
+  qualify row_number() over (partition by function_id, rule, pc, evidence order by share desc) = 1
+), totals as (
+  select *, round(score * weight, 2) as impact,
+    round(sum(score * weight) over (partition by function_id), 2) as total_impact
+  from weighed
+), placed as (
+  select *, dense_rank() over (partition by template order by total_impact desc, function_id) as instance
+  from totals
+), counted as (
+  select *, max(instance) over (partition by template) as instances from placed
+), ranked as (
+  select *, cast(dense_rank() over (order by total_impact desc, function_id) as bigint) as rank
+  from counted
+  where instance = 1 or not $fold
+)
+select rank, name, arch, rule, severity, confidence, score, evidence, suggestion, bottleneck, bottleneck_rank,
+  source_file, line, pc, weight, impact, total_impact, cast(instances as bigint) as instances, path, mangled, function_id
+from ranked
+where rank <= $top or $top is null
+order by rank, score desc, rule, pc, line;

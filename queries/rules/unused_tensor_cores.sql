@@ -1,0 +1,26 @@
+-- A loop looks like a tiled matrix product, but the function has no tensor instruction.
+--
+-- The loop reads shared memory and is mostly multiply-adds, at least two for each value read.
+--
+-- kind: report
+with loops as (
+  select function_id, loop_id, sum(instrs) as instrs,
+    sum(instrs) filter (where detail = 'fma' and category <> 'fp64') as fmas,
+    sum(cost) filter (where detail = 'fma') as cost,
+    sum(instrs * greatest(width / 4, 1)) filter (where category = 'shared_load') as words,
+    bool_or(category = 'tensor') as tensor,
+    first_value(pc order by cost desc, pc) filter (where detail = 'fma') as pc,
+    first_value(source_file order by cost desc, pc) filter (where detail = 'fma') as source_file,
+    first_value(line order by cost desc, pc) filter (where detail = 'fma') as line
+  from instruction_weights
+  group by function_id, loop_id
+), products as (
+  select * from loops qualify not bool_or(tensor) over (partition by function_id)
+)
+select function_id, 'no tensor cores' as bottleneck, 'low' as confidence, cost,
+  concat(fmas, ' of the ', instrs, ' instructions of a loop are multiply-adds on values from shared memory') as evidence,
+  'If this is a matrix product and TF32 or FP16 inputs will do, use mma, CUTLASS or cuBLAS.' as suggestion,
+  pc, source_file, line
+from products
+where loop_id is not null and fmas >= 32 and fmas >= 0.5 * instrs and words >= 8 and fmas >= 2 * words
+qualify row_number() over (partition by function_id order by cost desc, pc) = 1;

@@ -1,0 +1,66 @@
+-- The rows of `instruction_counts`, weighed by how often they run and what they cost. Slow paths, and PTX
+-- that comes with machine code, are left out. The weights are estimates, good for ranking only.
+create table instruction_weights (
+  -- The function.
+  function_id bigint not null references functions,
+  -- The image.
+  image_id bigint not null references images,
+  -- The file, reaching into archives as `x.whl!pkg/_C.so`.
+  path text not null,
+  -- The image's target, such as `sm_90a` or `compute_80`.
+  arch text,
+  -- The demangled name.
+  name text not null,
+  -- The symbol.
+  mangled text not null,
+  -- The name with template arguments folded to `<…>` and no parameters.
+  template text not null,
+  -- As in `instruction_counts`.
+  loop_id bigint,
+  -- Likewise, but a loop that only waits does not count.
+  loop_depth bigint,
+  -- As in `instruction_counts`.
+  category text not null,
+  -- Likewise.
+  detail text,
+  -- Likewise.
+  idiom text,
+  -- Likewise.
+  width bigint,
+  -- Likewise.
+  flops bigint,
+  -- Likewise.
+  instrs bigint not null,
+  -- `instrs`, times 8 for each loop around them: a binary does not say how often a loop turns.
+  weight double,
+  -- `weight`, times the cycles for which one keeps its unit busy, roughly.
+  cost double,
+  -- As in `instruction_counts`.
+  pc bigint,
+  -- Likewise.
+  source_file text,
+  -- Likewise.
+  line bigint
+) as
+with depths as (
+  select * exclude (loop_depth), loop_depth - cast(role = 'wait' as bigint) as loop_depth
+  from instruction_counts
+  where not beside_sass and role <> 'slow_path'
+), weights as (
+  select *, instrs * power(8.0, coalesce(loop_depth, 0)) as weight from depths
+)
+select *, weight * case
+    when category in ('integer', 'fp32', 'move') then 1
+    -- 4 for each sector or wavefront. A spill also waits for its refill.
+    when category in ('global_load', 'global_store', 'global_atomic', 'async_copy', 'texture') then 4 * coalesce(width, 4)
+    when category in ('shared_load', 'shared_store', 'shared_atomic') then greatest(width, 4)
+    when category in ('local_load', 'local_store') then 2 * greatest(width, 4)
+    when category = 'tensor' then coalesce(flops / 16, 64)
+    when category = 'tma' then 64
+    when category = 'barrier' then 16
+    when category = 'sfu' then 8
+    -- Only the large data-center parts have more than two FP64 units in an SM.
+    when category = 'fp64' then case when arch ~ '_(60|70|80|90|100)[af]?$' then 4 else 64 end
+    else 1
+  end as cost
+from weights;

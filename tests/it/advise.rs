@@ -1,0 +1,216 @@
+//! `advise`, `survey` and `roofline`, and rules of the user's own. `findings.slt` tests the stock rules.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{cuxray, root, rows};
+
+const RULES: &str = "advise/rules.fatbin";
+
+fn document(args: &[&str]) -> Value {
+    serde_json::from_str(&cuxray(args).ok()).unwrap()
+}
+
+/// A folder with one file, and that file's path.
+fn file(name: &str, text: &str) -> (TempDir, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, text).unwrap();
+    (folder, path.display().to_string())
+}
+
+#[test]
+fn every_stock_rule_fires_on_the_fixture_and_is_in_the_manual() {
+    let fired: BTreeSet<_> = (rows(["advise", RULES]).iter())
+        .map(|row| format!("{}.sql", row["rule"].as_str().unwrap()))
+        .collect();
+    let files: BTreeSet<_> = (root().join("queries/rules").read_dir().unwrap())
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    assert_eq!(fired, files);
+    let manual = std::fs::read_to_string(root().join("docs/advise.md")).unwrap();
+    for rule in files {
+        assert!(
+            manual.contains(&format!("`{}`", rule.trim_end_matches(".sql"))),
+            "{rule}"
+        );
+    }
+}
+
+#[test]
+fn the_rules_share_their_scans() {
+    let stats = |sql| cuxray(["sql", sql, RULES, "--stats"]).stderr;
+    // Once for each of the tables that the stock rules read, of which `kernels` analyses nothing.
+    assert!(
+        stats("select * from findings where name = 'sfu_heavy'")
+            .contains("2 images read, 1 functions")
+    );
+    assert!(stats("select name from findings where rule = 'sfu_heavy'").contains("1 images read"));
+}
+
+#[test]
+fn people_get_the_bottleneck_the_evidence_and_a_fix() {
+    let text = cuxray(["advise", RULES, "--kernel", "^spill"]).ok();
+    let expected = [
+        "1. spill_in_loop (sm_90a)",
+        "Bottleneck: register spills.",
+        "rules.cu:16",
+        "Allow more registers",
+        "2. spill_outside_loops (sm_90a)",
+    ];
+    let places = expected.map(|part| text.find(part).unwrap_or_else(|| panic!("{part}: {text}")));
+    assert!(places.is_sorted(), "{text}");
+    assert_eq!(
+        cuxray(["advise", RULES, "--kernel", "^near_"]).ok(),
+        "No rule found anything.\n"
+    );
+}
+
+#[test]
+fn editors_and_code_scanning_get_the_line() {
+    let lines = cuxray(["advise", RULES, "-k", "^stray_fp64$|^occ", "-f", "editor"]).ok();
+    let lines: Vec<_> = lines.lines().collect();
+    assert!(
+        lines[0].starts_with("/tmp/fixtures/advise/rules.cu:32: warning: stray_fp64 (sm_90a): ")
+    );
+    assert!(lines[0].ends_with(" [stray_fp64]"));
+    assert!(lines[1].starts_with("advise/rules.fatbin: warning: occupancy_cliff"));
+
+    let log = document(&[
+        "advise",
+        RULES,
+        "-k",
+        "^spill_in",
+        "-f",
+        "sarif",
+        "--source-root",
+        "/tmp/fixtures",
+    ]);
+    let result = &log["runs"][0]["results"][0];
+    assert_eq!(
+        [&result["ruleId"], &result["level"]],
+        ["spill_in_loop", "warning"]
+    );
+    let place =
+        json!({"artifactLocation": {"uri": "advise/rules.cu"}, "region": {"startLine": 16}});
+    assert_eq!(result["locations"][0]["physicalLocation"], place);
+}
+
+#[test]
+fn a_profile_reorders_the_survey() {
+    let (_folder, profile) = file("p.json", r#"{"^sfu_": 0.9, "spill_in|it's": 0.01}"#);
+    let survey = document(&[
+        "survey",
+        RULES,
+        "--profile",
+        &profile,
+        "--top",
+        "2",
+        "--json",
+    ]);
+    let ranked = survey["ranked"].as_array().unwrap();
+    let kernels: Vec<_> = ranked
+        .iter()
+        .map(|it| (it["kernel"].clone(), it["weight"].clone()))
+        .collect();
+    assert_eq!(
+        json!(kernels),
+        json!([["sfu_heavy", 0.9], ["spill_in_loop", 0.01]])
+    );
+
+    let (_folder, profile) = file("bad.json", r#"{"(": 1}"#);
+    cuxray(["survey", RULES, "--profile", &profile]).refused(&["bad.json", "regex"]);
+}
+
+#[test]
+fn a_users_rule_is_ranked_with_the_others() {
+    let (folder, _) = file(
+        "few_regs.sql",
+        "select function_id, 'a tight cap' as bottleneck, 'only ' || regs as evidence, 15 as impact_pct \
+         from kernels where name = 'spill_in_loop'",
+    );
+    let args = [
+        "survey",
+        RULES,
+        "-k",
+        "spill_in",
+        "--rules",
+        folder.path().to_str().unwrap(),
+    ];
+    let row = &rows(args)[0];
+    assert_eq!(
+        [&row["primary_bottleneck"], &row["secondary_bottleneck"]],
+        ["register spills", "a tight cap"]
+    );
+}
+
+#[test]
+fn a_users_rule_replaces_the_stock_one_of_its_name() {
+    let (_folder, rule) = file(
+        "stray_fp64.sql",
+        "select 0 as function_id, '' as evidence where false",
+    );
+    assert!(rows(["advise", RULES, "-k", "^stray", "--rules", &rule]).is_empty());
+}
+
+#[test]
+fn a_mistake_in_a_rule_names_its_file() {
+    for (sql, why) in [
+        ("select function_id from kernels", "must select `evidence`"),
+        (
+            "select function_id, '' as evidence, '' as sugestion from kernels",
+            "`suggestion`",
+        ),
+        (
+            "select function_id, evidence from findings",
+            "cannot read `findings`",
+        ),
+        ("copy kernels to 'out.csv'", "one `select`"),
+        ("selec 1", "syntax error"),
+    ] {
+        let (_folder, rule) = file("mine.sql", sql);
+        cuxray(["advise", RULES, "--rules", &rule]).refused(&["mine.sql", why]);
+    }
+    cuxray(["advise", RULES, "--rules", "absent"]).refused(&["absent"]);
+}
+
+#[test]
+fn shown_sql_gives_the_same_survey() {
+    let sql = cuxray(["survey", RULES, "-k", "spill", "-f", "csv", "--show-sql"]).ok();
+    assert_eq!(
+        rows(["sql", &sql, RULES]),
+        rows(["survey", RULES, "-k", "spill"])
+    );
+}
+
+#[test]
+fn the_roofline_of_a_kernel_takes_the_users_peaks() {
+    let args = "roofline advise/patterns.fatbin -k elementwise --peak-tflops 1 --peak-gbs 10000";
+    let row = &rows(args.split(' '))[0];
+    let found = json!([
+        row["gpu"],
+        row["ridge"],
+        row["bound"],
+        row["attainable_tflops"]
+    ]);
+    assert_eq!(found, json!(["A100", 0.1, "compute", 1.0]));
+}
+
+#[test]
+fn the_roofline_of_a_launch_is_its_slower_side() {
+    // An A100's SM does 1024 FP16 multiply-adds a cycle: 1e12 / (1024 * 108 * 1.4e9) seconds.
+    let args = "roofline --bytes 1e9 --macs 1e12 --sms 108 --clock 1.4 --cc sm_80 --peak-gbs 1500 \
+                --precision fp16 --datapath tensor --json";
+    let expected = json!({
+        "schema": "cuxray.roofline/1", "t_ideal_us": 6458.747, "t_mem_ideal_us": 666.667,
+        "t_compute_ideal_us": 6458.747, "bound": "compute",
+    });
+    assert_eq!(
+        document(&args.split_whitespace().collect::<Vec<_>>()),
+        expected
+    );
+    cuxray(["roofline", "--bytes", "1e9"]).refused(&["--peak-gbs"]);
+    cuxray(["roofline", "--bytes", "1", "--macs", "1", "--peak-gbs", "1"]).refused(&["--device"]);
+}
