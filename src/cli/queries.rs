@@ -21,28 +21,23 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut out = Output::open(args.output.output.as_deref())?;
     match &args.name {
         Some(name) => out.write_all(Query::stock(name)?.text.as_bytes())?,
-        None => {
-            let describe = |query: Query| {
-                let params: Vec<_> = query.params.into_iter().map(|param| param.name).collect();
-                [
-                    query.name,
-                    query.kind.name().to_owned(),
-                    query.summary,
-                    params.join(", "),
-                ]
-            };
-            let rows = stock_names()
-                .into_iter()
-                .map(|name| Query::stock(name).map(describe));
-            let rows = rows.collect::<Result<Vec<_>, _>>()?;
-            listing::write(
-                &mut out,
-                &args.output,
-                ["query", "kind", "summary", "params"],
-                &rows,
-            )?;
-        }
+        None => list(&mut out, &args.output)?,
     }
     out.commit()?;
     Ok(Outcome::Fine)
+}
+
+pub fn list(out: &mut Output, args: &OutputArgs) -> Result<()> {
+    let describe = |query: Query| {
+        let params: Vec<_> = query.params.into_iter().map(|param| param.name).collect();
+        [
+            query.name,
+            query.kind.name().to_owned(),
+            query.summary,
+            params.join(", "),
+        ]
+    };
+    let rows = (stock_names().into_iter()).map(|name| Query::stock(name).map(describe));
+    let rows = rows.collect::<Result<Vec<_>, _>>()?;
+    listing::write(out, args, ["query", "kind", "summary", "params"], &rows)
 }

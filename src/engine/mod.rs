@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod catalog;
+mod interrupt;
 mod message;
 mod rewrite;
 mod rows;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use arrow::array::RecordBatch;
-use datafusion::catalog::MemorySchemaProvider;
+use datafusion::catalog::{MemorySchemaProvider, SchemaProvider};
 use datafusion::common::exec_err;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::DataFusionError;
@@ -19,6 +19,7 @@ use tokio::runtime::Runtime;
 
 use super::arithmetic::WideArithmetic;
 use super::catalog::{Catalog, Database, MAIN};
+use super::interrupt::Interrupt;
 use super::message::explain;
 use super::rewrite::rewrite;
 use super::{RowStream, Scope, Statement, parse};
@@ -50,7 +51,7 @@ pub struct Session {
     created: Arc<MemorySchemaProvider>,
     scope: Arc<Mutex<Scope>>,
     work: Arc<Work>,
-    stops_on_interrupt: bool,
+    interrupt: Interrupt,
     runtime: Runtime,
 }
 
@@ -102,7 +103,7 @@ impl Session {
             created: Arc::default(),
             scope: Arc::default(),
             work: work.clone(),
-            stops_on_interrupt: false,
+            interrupt: Interrupt::default(),
             runtime,
         };
         session.register(MAIN, Database::unopened(vec![".".into()], work))?;
@@ -133,8 +134,44 @@ impl Session {
     }
 
     /// From now on Ctrl-C ends the running statement with [`Error::Cancelled`], and not the process.
-    pub(crate) fn stop_on_interrupt(&mut self) {
-        self.stops_on_interrupt = true;
+    pub(crate) fn stop_on_interrupt(&self) {
+        self.interrupt.listen(&self.runtime);
+    }
+
+    pub(crate) fn work(&self) -> &Arc<Work> {
+        &self.work
+    }
+
+    /// Each table and view, as a query names it, with its columns. No input is opened.
+    pub(crate) fn columns_by_table(&self) -> BTreeMap<String, Vec<String>> {
+        let mut tables = BTreeMap::new();
+        for table in schema::tables() {
+            let columns = || table.columns().iter().map(|c| c.name.clone()).collect();
+            tables.extend(
+                self.databases
+                    .keys()
+                    .map(|database| match database == MAIN {
+                        true => (table.name.to_owned(), columns()),
+                        false => (format!("{database}.{}", table.name), columns()),
+                    }),
+            );
+        }
+        for name in self.created.table_names() {
+            if let Ok(Some(table)) = self.runtime.block_on(self.created.table(&name)) {
+                let schema = table.schema();
+                let columns = schema.fields().iter().map(|field| field.name().clone());
+                tables.insert(name, columns.collect());
+            }
+        }
+        tables
+    }
+
+    /// Ours and DataFusion's.
+    pub(crate) fn function_names(&self) -> Vec<String> {
+        let state = self.context.state();
+        let scalar = state.scalar_functions().keys();
+        let others = (state.aggregate_functions().keys()).chain(state.window_functions().keys());
+        scalar.chain(others).cloned().collect()
     }
 
     /// The inputs that have been opened so far.
@@ -158,6 +195,7 @@ impl Session {
         mut statement: Statement,
         access: Access,
     ) -> Result<RowStream<'_>, Error> {
+        self.interrupt.forget();
         rewrite(&mut statement, &self.functions)?;
         let mut plan = self.wait(self.context.state().statement_to_plan(statement))?;
         if access == Access::ReadOnly {
@@ -193,8 +231,9 @@ impl Session {
     ) -> Result<T, Error> {
         self.runtime.block_on(async {
             tokio::select! {
+                biased;
+                () = self.interrupt.pressed() => Err(Error::Cancelled),
                 outcome = task => outcome.map_err(explain),
-                _ = tokio::signal::ctrl_c(), if self.stops_on_interrupt => Err(Error::Cancelled),
             }
         })
     }
