@@ -35,6 +35,8 @@ create table functions (
   stub boolean,
   -- What a stub does: `empty`, `trap`, `assert` (it fails one) or `message` (it only prints a fixed text).
   stub_kind text check (stub = (stub_kind is not null)),
+  -- A hash of its machine code, as in `kernels`. NULL for PTX.
+  code_hash text,
   -- All the bytes that exist only for it: code, Mercury's copy, constant banks, attributes, relocations,
   -- symbols, names and section headers. `sections` lists them.
   size bigint not null,

@@ -14,11 +14,13 @@ mod pivot;
 mod predict;
 mod progress;
 mod queries;
+mod repl;
 mod report;
 mod roofline;
 mod run;
 mod sass;
 mod schema;
+mod size;
 mod sql;
 mod triton;
 
@@ -55,12 +57,16 @@ enum Command {
     Roofline(roofline::Args),
     /// Answer SQL over binaries
     Sql(sql::SqlArgs),
+    /// Answer SQL at a prompt
+    Repl(repl::Args),
     /// Run a stock query or a query file
     Run(sql::RunArgs),
     /// List kernels and their resources
     Ls(ls::Args),
     /// Show spills, register pressure and occupancy, the worst kernels first
     Report(report::Args),
+    /// Show where the bytes go
+    Size(size::Args),
     /// Compare the variants in a Triton or Inductor cache
     Triton(triton::Args),
     /// Show which kernels a GPU runs, compiles first, or lacks
@@ -88,6 +94,8 @@ impl Command {
             Self::Survey(args) => advise::survey(args),
             Self::Roofline(args) => roofline::run(args),
             Self::Sql(args) => sql::sql(args),
+            Self::Repl(args) => repl::run(args),
+            Self::Size(args) => size::run(args),
             Self::Run(args) => sql::run(args),
             Self::Ls(args) => ls::run(args),
             Self::Report(args) => report::run(args),

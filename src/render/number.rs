@@ -2,12 +2,12 @@
 
 use crate::units::UNITS;
 
-/// Whether `text` is a number with a unit, such as `1.5 MiB`, `+3%` or `2x`.
+/// Whether `text` is a number, perhaps with a unit, such as `1.5 MiB`, `+3%` or `2x`.
 pub(super) fn is_quantity(text: &str) -> bool {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let unit = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let is_size = unit.strip_prefix(' ').is_some_and(|u| UNITS.contains(&u));
-    unit.len() < unsigned.len() && (is_size || unit == "%" || unit == "x")
+    unit.len() < unsigned.len() && (is_size || ["", "%", "x"].contains(&unit))
 }
 
 /// The decimals that `value` needs: up to two, or three significant digits below 1.

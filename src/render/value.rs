@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, downcast_integer_array};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, StructArray, downcast_integer_array};
 use arrow::datatypes::{DataType, Fields, Float64Type, Int64Type};
 use arrow::util::display::array_value_to_string;
 use serde_json::{Map, Value};
@@ -77,9 +77,7 @@ fn reader<'a>(array: &'a dyn Array) -> Reader<'a> {
         DataType::FixedSizeList(..) => {
             with(array.as_fixed_size_list(), |a, row| list(a.value(row)))
         }
-        DataType::Map(..) => with(array.as_map(), |a, row| {
-            list(std::sync::Arc::new(a.value(row)))
-        }),
+        DataType::Map(..) => with(array.as_map(), |a, row| map(&a.value(row))),
         DataType::Struct(fields) => {
             let keys = unique_names(fields);
             let arrays = array.as_struct().columns();
@@ -110,6 +108,18 @@ fn list<'a>(items: ArrayRef) -> Cell<'a> {
             .map(|i| column.cell(i).into_json())
             .collect(),
     )
+}
+
+fn map<'a>(entries: &StructArray) -> Cell<'a> {
+    let [keys, values] = [0, 1].map(|index| Column::new(entries.column(index)));
+    let entry = |row| {
+        let key = match keys.cell(row).into_json() {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        (key, values.cell(row).into_json())
+    };
+    Cell::Nested((0..entries.len()).map(entry).collect())
 }
 
 fn object(keys: &[String], columns: &[Column], row: usize) -> Map<String, Value> {

@@ -1,6 +1,7 @@
 //! The `functions` table.
 
 use super::{Rows, Table, stub};
+use crate::fingerprint::Sameness;
 use crate::ingest::OpenFunction;
 
 pub(super) static TABLE: Table = Table::Functions {
@@ -22,6 +23,7 @@ pub(super) static TABLE: Table = Table::Functions {
                 let unit = (f.image.memo).get_or_compute(|| Unit(f.image.translation_unit()));
                 unit.0.as_ref().into()
             }),
+            ("code_hash", |f, _| super::kernels::hash(f, Sameness::Exact)),
             ("frame", |f, _| f.info().and_then(|info| info.frame).into()),
         ],
     },

@@ -92,7 +92,7 @@ fn recorded<T: Into<Cell<'static>>>(
     function.info().map(get).into()
 }
 
-fn hash(function: &OpenFunction, sameness: Sameness) -> Cell<'static> {
+pub(super) fn hash(function: &OpenFunction, sameness: Sameness) -> Cell<'static> {
     let hash = function.analyse().and_then(|(cubin, info)| {
         let fingerprints = (function.image.memo).get_or_compute(|| Fingerprints::new(cubin));
         fingerprints.of(cubin, info, sameness)
