@@ -20,6 +20,7 @@ mod engine;
 mod error;
 mod fingerprint;
 mod functions;
+mod gate;
 mod ingest;
 mod layout;
 mod listing;

@@ -152,7 +152,6 @@ impl Format {
 }
 
 /// Lets a command take further formats: `#[command(mut_arg("format", offer(&[Format::Html])))]`.
-#[allow(dead_code)]
 pub fn offer(extra: &'static [Format]) -> impl Fn(Arg) -> Arg {
     move |arg| arg.value_parser(formats(extra))
 }

@@ -4,7 +4,9 @@ mod advise;
 mod args;
 mod demo;
 mod devices;
+mod diff;
 mod document;
+mod gate;
 mod listing;
 mod loads;
 mod ls;
@@ -23,6 +25,7 @@ mod schema;
 mod size;
 mod sql;
 mod triton;
+mod verdict;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -77,6 +80,12 @@ enum Command {
     Solve(predict::Args),
     /// Estimate the cycles per iteration of each loop
     Sched(predict::Args),
+    /// Show what changed between two builds
+    Diff(diff::Args),
+    /// Put the main figures of two builds side by side
+    Compare(diff::Sides),
+    /// Fail unless every kernel keeps to some rules
+    Gate(gate::Args),
     /// List the stock queries, or print one
     Queries(queries::Args),
     /// List machine code with source lines, loops, live registers and spills
@@ -104,6 +113,9 @@ impl Command {
             Self::Occupancy(args) => occupancy::run(args),
             Self::Solve(args) => predict::solve(args),
             Self::Sched(args) => predict::sched(args),
+            Self::Diff(args) => diff::run(args),
+            Self::Compare(args) => diff::compare::run(args),
+            Self::Gate(args) => gate::run(args),
             Self::Queries(args) => queries::run(args),
             Self::Sass(args) => sass::run(args),
             Self::Schema(args) => schema::run(args),
@@ -117,7 +129,6 @@ impl Command {
 enum Outcome {
     Fine = 0,
     /// A gate or a `--fail-on-*` found something.
-    #[allow(dead_code)]
     Found = 1,
     CouldNotTell = 2,
 }

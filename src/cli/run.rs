@@ -15,7 +15,7 @@ use super::output::{Output, UntilClosed};
 use super::progress::Progress;
 use super::{Outcome, tell};
 use crate::engine::{self, Access, RowStream, Rows, Session};
-use crate::error::Error;
+use crate::error::{Error, Problem};
 use crate::ingest::Work;
 use crate::queries::{Call, quote};
 use crate::render::{self, RowWriter, Style, markdown_safe, terminal_safe};
@@ -194,13 +194,15 @@ impl Run {
 
     /// Puts the output in place and reports the problems met. One in a named input is an error.
     pub fn finish(self) -> Result<Outcome> {
+        self.finish_where(|problem| problem.in_named_input)
+    }
+
+    /// As [`Run::finish`], for a command that decides for itself which problems are errors.
+    pub fn finish_where(self, is_error: fn(&Problem) -> bool) -> Result<Outcome> {
         drop(self.progress);
         self.out.commit()?;
-        let (errors, warnings): (Vec<_>, Vec<_>) = self
-            .session
-            .problems()
-            .into_iter()
-            .partition(|problem| problem.in_named_input);
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            self.session.problems().into_iter().partition(is_error);
         for (level, problems) in [("warning", &warnings), ("error", &errors)] {
             problems
                 .iter()

@@ -78,6 +78,9 @@ pub fn run(args: RunArgs) -> Result<Outcome> {
         }
         _ => Run::start(&args.inputs, &args.common)?,
     };
+    if call.query.kind == Kind::Diff {
+        super::diff::prepare_for(&mut run, &call.query)?;
+    }
     run.stream(&call)?;
     run.finish()
 }

@@ -11,6 +11,7 @@ mod scope;
 mod session;
 mod shared_scans;
 mod statement;
+mod undecided;
 
 pub use message::suggestion;
 pub use rows::{RowStream, Rows};

@@ -192,12 +192,11 @@ impl Session {
     /// Starts a statement. One that only defines or sets something gives no columns.
     pub(crate) fn execute(
         &self,
-        mut statement: Statement,
+        statement: Statement,
         access: Access,
     ) -> Result<RowStream<'_>, Error> {
         self.interrupt.forget();
-        rewrite(&mut statement, &self.functions)?;
-        let mut plan = self.wait(self.context.state().statement_to_plan(statement))?;
+        let mut plan = self.plan(statement)?;
         if access == Access::ReadOnly {
             let queries_only = SQLOptions::new()
                 .with_allow_ddl(false)
@@ -212,6 +211,15 @@ impl Session {
         if self.apply_setting(&plan)? {
             plan = LogicalPlan::default();
         }
+        self.run(plan)
+    }
+
+    pub(super) fn plan(&self, mut statement: Statement) -> Result<LogicalPlan, Error> {
+        rewrite(&mut statement, &self.functions)?;
+        self.wait(self.context.state().statement_to_plan(statement))
+    }
+
+    pub(super) fn run(&self, plan: LogicalPlan) -> Result<RowStream<'_>, Error> {
         let batches = self.wait(async {
             self.context
                 .execute_logical_plan(plan)

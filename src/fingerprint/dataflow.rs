@@ -227,3 +227,71 @@ fn first_come<T: Hash + Eq>(numbers: &mut HashMap<T, usize>, item: T) -> usize {
     let next = numbers.len();
     *numbers.entry(item).or_insert(next)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Links;
+    use crate::sass::Flow;
+
+    const CONTROL: u128 = 0x000f_c000 << 96;
+
+    fn set(to: u8, number: u32) -> u128 {
+        CONTROL | 0xf << 72 | u128::from(number) << 32 | u128::from(to) << 16 | 0x7802
+    }
+
+    fn subtract(to: u8, a: u8, b: u8) -> u128 {
+        CONTROL
+            | 1 << 63
+            | u128::from(b) << 32
+            | u128::from(a) << 24
+            | u128::from(to) << 16
+            | 0x7221
+    }
+
+    /// `@P0 BRA`, by this many instructions from the next one.
+    fn branch(by: i64) -> u128 {
+        CONTROL | 7 << 87 | ((by * 4) as u128 & ((1 << 48) - 1)) << 34 | 0x0947
+    }
+
+    fn hash_of(words: &[u128]) -> u64 {
+        let exit = CONTROL | 7 << 87 | 0x794d;
+        let code: Vec<u8> = (words.iter().chain([&exit]))
+            .flat_map(|word| word.to_le_bytes())
+            .collect();
+        let flows = (Word::all(&code).zip(0..)).map(|(word, at)| Flow::of(word, 16 * at, 80));
+        let cfg = Cfg::new(flows, &Links::default());
+        hash(&code, Decoder::for_sm(80).unwrap(), &cfg).unwrap()
+    }
+
+    #[test]
+    fn another_allocation_is_the_same_but_other_operands_are_not() {
+        let first = hash_of(&[set(2, 1), set(3, 5), subtract(2, 2, 3), subtract(3, 2, 2)]);
+        assert_eq!(
+            first,
+            hash_of(&[set(7, 1), set(4, 5), subtract(9, 7, 4), subtract(9, 9, 9)])
+        );
+        assert_ne!(
+            first,
+            hash_of(&[set(2, 1), set(3, 5), subtract(2, 3, 2), subtract(3, 2, 2)])
+        );
+        assert_ne!(
+            first,
+            hash_of(&[set(2, 1), set(3, 6), subtract(2, 2, 3), subtract(3, 2, 2)])
+        );
+    }
+
+    #[test]
+    fn values_are_followed_around_a_loop() {
+        let updating = |a, b, to| hash_of(&[set(a, 1), set(b, 5), subtract(to, a, b), branch(-2)]);
+        assert_eq!(updating(2, 3, 2), updating(8, 6, 8));
+        assert_ne!(updating(2, 3, 2), updating(2, 3, 3));
+    }
+
+    #[test]
+    fn values_are_followed_past_a_branch() {
+        let skipping = |to| hash_of(&[set(to, 1), branch(1), set(3, 5), subtract(4, 3, 3)]);
+        assert_eq!(skipping(8), skipping(9));
+        assert_ne!(skipping(8), skipping(3));
+    }
+}

@@ -25,7 +25,7 @@ fn hashes(bytes: Vec<u8>, sameness: Sameness) -> BTreeMap<String, u64> {
 /// The names in `references.cu` say which kernels its edit reaches.
 #[test]
 fn a_hash_follows_what_a_kernel_refers_to_and_nothing_else() {
-    for sameness in [Sameness::Exact] {
+    for sameness in [Sameness::Exact, Sameness::Dataflow] {
         for target in ["sm_80", "sm_120", "rdc"] {
             let old = hashes(read(&format!("references_{target}_old")), sameness);
             let new = hashes(read(&format!("references_{target}_new")), sameness);

@@ -50,6 +50,19 @@ pub const DEFINITIONS: &[Definition] = &[
         evaluate: bar,
     },
     Definition {
+        name: "file_key",
+        description: "A file's name without its folders, version numbers and Python build tags, so that it matches between releases.",
+        example: "select file_key('dist/libk.so.1.2')",
+        params: &[Param(
+            "path",
+            Kind::Text,
+            "A path, which may reach into an archive.",
+        )],
+        required: 1,
+        returns: || DataType::Utf8View,
+        evaluate: file_key,
+    },
+    Definition {
         name: "bytes",
         description: "A size as text for people to read, in binary units.",
         example: "select bytes(1572864)",
@@ -76,6 +89,13 @@ fn bar(arguments: &Arguments) -> Result<ArrayRef> {
         .into_iter()
         .zip(arguments.counts(1, Some(20))?);
     Ok(Arc::new(StringViewArray::from_iter(sizes.map(draw))))
+}
+
+fn file_key(arguments: &Arguments) -> Result<ArrayRef> {
+    let keys = arguments.texts(0, |path| {
+        Result::<_>::Ok(names::unversioned_file_name(path))
+    })?;
+    Ok(Arc::new(StringViewArray::from_iter(keys)))
 }
 
 fn bytes(arguments: &Arguments) -> Result<ArrayRef> {

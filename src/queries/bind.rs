@@ -88,6 +88,16 @@ impl FromStr for Argument {
     }
 }
 
+impl Query {
+    /// Whether its text uses `$name`.
+    pub fn takes(&self, name: &str) -> bool {
+        let name = name.replace('-', "_");
+        placeholders(&self.text)
+            .iter()
+            .any(|(used, _)| *used == name)
+    }
+}
+
 /// A query and the values of its parameters.
 #[derive(Clone, Debug)]
 pub struct Call {

@@ -1,5 +1,6 @@
 //! Record batches as text. Nothing here knows a query by name.
 
+mod alignment;
 mod card;
 mod csv;
 mod json;
@@ -23,6 +24,7 @@ use std::path::Path;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 
+pub use alignment::{Alignment, Listed, Mark};
 pub use card::Card;
 pub use junit::{TestCase, junit};
 pub use listing::{Listing, Sources};

@@ -1,7 +1,9 @@
 //! The only integration binary, since each one links the engine again.
 
 mod advise;
+mod diff;
 mod flow;
+mod gate;
 mod loads;
 mod occupancy;
 mod predictions;

@@ -1,0 +1,87 @@
+-- Which old kernel became which new one. An added or removed kernel has one id only.
+--
+-- Kernels are paired in rounds, each under a looser key than the last. Within a key, the first old
+-- kernel takes the first new one and so on, so none is paired twice or lost.
+-- Reads `diff_kernels`; `cuxray diff` keeps these rows as `diff_pairs`.
+--
+-- kind: diff
+with recursive
+-- Files of one name are told apart by their order, while both sides have as many.
+file_places as (
+  select side, file_id,
+    concat_ws('/', file_key(path),
+      row_number() over (partition by side, file_key(path) order by path, file_id),
+      count(*) over (partition by side, file_key(path))) as file
+  from (select distinct side, file_id, path from diff_kernels)
+),
+numbered as (
+  select *, dense_rank() over (order by match_key) as kernel from diff_kernels
+),
+counted as (
+  select side, function_id, file_id, mangled, template, kernel, arch, code_hash,
+    greatest(
+      count(*) filter (where side = 'old') over (partition by kernel, arch),
+      count(*) filter (where side = 'new') over (partition by kernel, arch)) > 1 as has_copies,
+    concat_ws('-',
+      min(kernel) over (partition by side, image_id),
+      max(kernel) over (partition by side, image_id)) as neighbours
+  from numbered
+),
+-- Copies of a kernel are told apart by their file and translation unit. nvcc names the unit in
+-- internal symbols; failing that, the kernels beside it stand for it.
+placed as (
+  select k.side, function_id, template, kernel, arch, code_hash,
+    case when has_copies then file end as file,
+    case when has_copies then
+      coalesce(regexp_match(mangled, '_[0-9a-f]{8}_[0-9]+_(\w+?_cu)_')[1], neighbours)
+    end as unit
+  from counted k join file_places f on f.side = k.side and f.file_id = k.file_id
+),
+rounds as (
+  select *, 0 as round, cast('' as text) as key, 0 as nth, false as is_paired from placed
+  union all
+  select *,
+    cast(row_number() over (partition by key, side order by function_id) as bigint) as nth,
+    row_number() over (partition by key, side order by function_id) <= least(
+      count(*) filter (where side = 'old') over (partition by key),
+      count(*) filter (where side = 'new') over (partition by key)) as is_paired
+  from (
+    select side, function_id, template, kernel, arch, code_hash, file, unit, round + 1 as round,
+      case round + 1
+        when 1 then concat_ws('|', kernel, arch, file, unit, code_hash)
+        when 2 then concat_ws('|', kernel, arch, file, unit)
+        when 3 then concat_ws('|', kernel, arch, file, code_hash)
+        when 4 then concat_ws('|', kernel, arch, file)
+        when 5 then concat_ws('|', kernel, arch, unit, code_hash)
+        when 6 then concat_ws('|', kernel, arch, unit)
+        when 7 then concat_ws('|', kernel, arch, code_hash)
+        when 8 then concat_ws('|', kernel, arch)
+        -- sm_90 became sm_90a.
+        when 9 then concat_ws('|', kernel, rtrim(arch, 'af'))
+        -- The same code under another name.
+        when 10 then concat_ws('|', arch, coalesce(code_hash, side), template)
+        when 11 then concat_ws('|', arch, coalesce(code_hash, side))
+        -- Added or removed.
+        else side
+      end as key
+    from rounds
+    where not is_paired and round < 12
+  )
+),
+ids as (
+  select max(function_id) filter (where side = 'old') as old_id,
+    max(function_id) filter (where side = 'new') as new_id
+  from rounds
+  where is_paired or round = 12
+  group by round, key, nth
+)
+select coalesce(new_id, -old_id) as pair_id, old_id, new_id,
+  o.image_id as old_image_id, n.image_id as new_image_id,
+  coalesce(n.path, o.path) as path, coalesce(n.arch, o.arch) as arch,
+  coalesce(n.name, o.name) as name, o.name as old_name, coalesce(n.mangled, o.mangled) as mangled,
+  old_id is not null and new_id is not null
+    and coalesce(o.code_hash <> n.code_hash, true) as is_code_changed,
+  o.code_size = n.code_size as is_same_size
+from ids
+left join (select * from diff_kernels where side = 'old') o on o.function_id = old_id
+left join (select * from diff_kernels where side = 'new') n on n.function_id = new_id;

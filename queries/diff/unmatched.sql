@@ -1,0 +1,11 @@
+-- Kernels that only one side has, apart from those of an architecture that only one side has.
+--
+-- kind: diff
+-- param: top bigint = 20 -- How many kernels to list.
+select name as kernel, metric as change, string_agg(distinct arch, ' ' order by arch) as archs
+from diff_changes
+where metric in ('added', 'removed')
+  and arch in (select arch from diff_kernels group by arch having count(distinct side) = 2)
+group by name, metric
+order by metric desc, name
+limit $top;

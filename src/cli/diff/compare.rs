@@ -1,0 +1,60 @@
+//! `cuxray compare`: the main figures of matched kernels, side by side.
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+
+use super::json::figure;
+use super::{Sides, pair_kernels};
+use crate::cli::Outcome;
+use crate::cli::args::Format;
+use crate::cli::run::Run;
+use crate::cli::verdict::{self, Doubts, text};
+use crate::queries::Call;
+
+pub fn run(sides: Sides) -> Result<Outcome> {
+    let mut run = sides.open()?;
+    pair_kernels(&mut run)?;
+    run.materialize("diff_figures", &Call::stock("diff/figures")?)?;
+    let count = match run.format {
+        Format::Json => write_json(&mut run)?,
+        Format::Table | Format::Markdown => run.stream(&Call::stock("diff/side_by_side")?)?,
+        _ => run.stream(&Call::stock("diff/figure_rows")?)?,
+    };
+    if run.shows_sql {
+        return run.finish();
+    }
+    let mut doubts = Doubts::new(sides.allowances);
+    if count == 0 {
+        doubts.empty(format!("{} on both sides", verdict::nothing_matches(&run)));
+    }
+    doubts.unreadable(&run);
+    doubts.finish(run, false)
+}
+
+/// The Python cuxray's `cuxray.compare/1`. Returns the number of pairs.
+fn write_json(run: &mut Run) -> Result<usize> {
+    let rows = run.objects(&Call::stock("diff/figure_rows")?)?;
+    let pair = |rows: &[Map<String, Value>]| {
+        let side = |side: &str| {
+            let entry = |row: &Map<String, Value>| {
+                let name = match text(row, "metric") {
+                    "uncoalesced" => "uncoalesced_global",
+                    same => same,
+                };
+                (name.to_owned(), figure(name, &row[side]))
+            };
+            let limiter = (
+                "limiter".into(),
+                rows[0][&format!("{side}_limiter")].clone(),
+            );
+            Map::from_iter(rows.iter().map(entry).chain([limiter]))
+        };
+        json!({"kernel": rows[0]["name"], "arch": rows[0]["arch"], "old": side("old"), "new": side("new")})
+    };
+    let pairs: Vec<_> = rows
+        .chunk_by(|a, b| a["pair_id"] == b["pair_id"])
+        .map(pair)
+        .collect();
+    run.write_json(&json!({"schema": "cuxray.compare/1", "pairs": pairs}))?;
+    Ok(pairs.len())
+}

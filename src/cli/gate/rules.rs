@@ -1,0 +1,160 @@
+//! Gathers a gate's rules from its command line.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use walkdir::WalkDir;
+
+use crate::cli::args::ScopeArgs;
+use crate::gate::{Budget, Clause, Part, Rule, Selection};
+use crate::queries::{Argument, Call, Kind, Query};
+
+#[derive(clap::Args)]
+pub struct RuleArgs {
+    /// A file or folder of queries, of which each returned row is a violation
+    #[arg(long, value_name = "FILE")]
+    sql: Vec<PathBuf>,
+    /// Gates from `cuxray queries`, such as no_spills_in_loops
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    stock: Vec<String>,
+    /// The value of a query's parameter
+    #[arg(long, short = 'p', value_name = "NAME=VALUE")]
+    param: Vec<Argument>,
+    /// A JSON file that gives different kernels different clauses
+    #[arg(long, value_name = "FILE")]
+    budget: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Rules {
+    /// The rules that apply to every kernel.
+    pub general: Vec<Rule>,
+    pub budget: Vec<Part>,
+    /// The files that they came from.
+    pub files: Vec<PathBuf>,
+}
+
+impl Rules {
+    /// Takes the clauses off the end of `inputs`, and gives `scope` a budget's block size.
+    pub fn read(args: &RuleArgs, inputs: &mut Vec<PathBuf>, scope: &mut ScopeArgs) -> Result<Self> {
+        let mut rules = Self::default();
+        let everything = Selection {
+            conditions: Vec::new(),
+            carveout_kb: scope.carveout,
+        };
+        let has_other = !args.sql.is_empty() || !args.stock.is_empty() || args.budget.is_some();
+        let is_clauses = |last: &mut PathBuf| {
+            !last.exists() && (!has_other || last.to_string_lossy().contains(['<', '>', '=']))
+        };
+        match inputs.len() > 1 {
+            true if let Some(clauses) = inputs.pop_if(is_clauses) => {
+                let clauses = Clause::parse_all(&clauses.to_string_lossy())?;
+                (rules.general).extend(clauses.iter().map(|clause| clause.rule(&everything)));
+            }
+            _ => ensure!(
+                has_other,
+                "give the inputs and then what must hold: clauses such as \"regs<=168\", --sql, --budget or --stock"
+            ),
+        }
+        rules.add_queries(args)?;
+        if let Some(path) = &args.budget {
+            let text = crate::text::read(path)?;
+            (rules.add_budget(&text, &everything, scope))
+                .with_context(|| path.display().to_string())?;
+            rules.files.push(path.clone());
+        }
+        Ok(rules)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Rule> {
+        (self.general.iter()).chain(self.budget.iter().flat_map(|part| &part.rules))
+    }
+
+    fn add_budget(
+        &mut self,
+        text: &str,
+        everything: &Selection,
+        scope: &mut ScopeArgs,
+    ) -> Result<()> {
+        let budget = Budget::parse(text)?;
+        let threads = budget.threads().map(|threads| threads.parse()).transpose();
+        scope.threads = (scope.threads).or(threads.map_err(|why| anyhow!("`threads`: {why}"))?);
+        self.budget = budget.parts(everything)?;
+        Ok(())
+    }
+
+    fn add_queries(&mut self, args: &RuleArgs) -> Result<()> {
+        let mut queries = Vec::new();
+        for name in &args.stock {
+            let query = Query::stock(name)?;
+            ensure!(
+                query.kind == Kind::Gate,
+                "{name} is a {} and not a gate",
+                query.kind.name()
+            );
+            queries.push((name.clone(), query));
+        }
+        for root in &args.sql {
+            for file in query_files(root)? {
+                queries.push((rule_id(root, &file), Query::read(&file)?));
+                self.files.push(file);
+            }
+        }
+        let is_taken =
+            |given: &&Argument| queries.iter().any(|(_, query)| query.takes(&given.name));
+        if let Some(unused) = args.param.iter().find(|given| !is_taken(given)) {
+            bail!("no query of this gate has a parameter `{}`", unused.name);
+        }
+        for (id, query) in queries {
+            let taken = args.param.iter().filter(|given| query.takes(&given.name));
+            let taken: Vec<_> = taken.cloned().collect();
+            let description = if query.summary.is_empty() {
+                &id
+            } else {
+                &query.summary
+            }
+            .clone();
+            let sql = Call::new(query).with_all(&taken).sql()?;
+            self.general.push(Rule {
+                id,
+                description,
+                sql,
+                is_query: true,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn query_files(root: &Path) -> Result<Vec<PathBuf>> {
+    if !root.is_dir() {
+        return Ok(vec![root.to_owned()]);
+    }
+    let mut files = Vec::new();
+    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))
+        {
+            files.push(path);
+        }
+    }
+    ensure!(
+        !files.is_empty(),
+        "{}: the folder has no .sql file",
+        root.display()
+    );
+    Ok(files)
+}
+
+/// The file's name without `.sql`, after any folders below `root`.
+fn rule_id(root: &Path, file: &Path) -> String {
+    let folder = if root == file {
+        root.parent().unwrap_or(root)
+    } else {
+        root
+    };
+    let id = file.strip_prefix(folder).unwrap_or(file).with_extension("");
+    id.to_string_lossy().replace('\\', "/")
+}

@@ -1,0 +1,139 @@
+//! Why a gate or diff could not tell, and the flags that let it go on regardless.
+
+use anyhow::Result;
+use serde_json::{Map, Value};
+
+use super::run::Run;
+use super::{Outcome, tell};
+use crate::names::shorten;
+
+/// How much of a kernel's name a message shows.
+const NAME_WIDTH: usize = 80;
+
+#[derive(clap::Args, Clone, Copy, Debug, Default)]
+#[command(next_help_heading = "What would otherwise exit with 2")]
+pub struct Allowances {
+    /// Go on if no kernel matches
+    #[arg(long)]
+    allow_empty: bool,
+    /// Go on if a file in a folder or archive, or an image in a file, cannot be read
+    #[arg(long)]
+    allow_unreadable: bool,
+    /// Go on if a value that is needed is unknown
+    #[arg(long)]
+    allow_unknown: bool,
+}
+
+#[derive(Default)]
+pub struct Doubts {
+    allowances: Allowances,
+    /// Each names the flag that would allow it.
+    pub errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Doubts {
+    pub fn new(allowances: Allowances) -> Self {
+        Self {
+            allowances,
+            ..Self::default()
+        }
+    }
+
+    pub fn empty(&mut self, why: String) {
+        self.add(why, "--allow-empty", self.allowances.allow_empty);
+    }
+
+    pub fn unknown(&mut self, why: String) {
+        self.add(why, "--allow-unknown", self.allowances.allow_unknown);
+    }
+
+    /// Something that is worth saying, but that no verdict rests on.
+    pub fn warn(&mut self, why: String) {
+        self.warnings.push(why);
+    }
+
+    /// Takes in the problems that the queries have met, so it comes after the last of them.
+    pub fn unreadable(&mut self, run: &Run) {
+        let problems = run.session.problems();
+        if let Some(first) = problems
+            .first()
+            .filter(|_| !self.allowances.allow_unreadable)
+        {
+            let why = format!(
+                "could not read all of {}{}",
+                first.path,
+                and_more(problems.len())
+            );
+            self.add(why, "--allow-unreadable", false);
+        }
+    }
+
+    /// Ends the run. What it `found` counts only if there is no doubt.
+    pub fn finish(self, run: Run, found: bool) -> Result<Outcome> {
+        run.finish_where(|_| false)?;
+        self.warnings.iter().for_each(|why| tell("warning", why));
+        self.errors.iter().for_each(|why| tell("error", why));
+        Ok(match (self.errors.is_empty(), found) {
+            (false, _) => Outcome::CouldNotTell,
+            (true, true) => Outcome::Found,
+            (true, false) => Outcome::Fine,
+        })
+    }
+
+    fn add(&mut self, why: String, flag: &str, is_allowed: bool) {
+        match is_allowed {
+            true => self.warnings.push(why),
+            false => self.errors.push(format!("{why}; {flag} allows this")),
+        }
+    }
+}
+
+/// Why no kernel was found.
+pub fn nothing_matches(run: &Run) -> String {
+    let scope = run.session.scope();
+    let filters = scope
+        .settings()
+        .filter(|(name, _)| ["kernel", "arch"].contains(name));
+    match filters
+        .map(|(name, value)| format!("--{name} {value}"))
+        .collect::<Vec<_>>()
+    {
+        none if none.is_empty() => "there is no compiled kernel to match".into(),
+        filters => format!("no kernel matches {}", filters.join(" ")),
+    }
+}
+
+/// Describes rows of `path`, `arch` and `name` that stand for code that has no machine form.
+pub fn uncompiled(rows: &[Map<String, Value>]) -> Option<String> {
+    let (first, more) = (rows.first()?, and_more(rows.len()));
+    let what = first["name"]
+        .as_str()
+        .map_or("an image".into(), |name| short(name));
+    let (path, arch) = (text(first, "path"), text(first, "arch"));
+    Some(format!(
+        "{path}: there is only {arch} and no machine code for {what}{more}"
+    ))
+}
+
+pub fn short(name: &str) -> String {
+    shorten(name, NAME_WIDTH).to_string()
+}
+
+/// A row's text, which is empty where it is NULL.
+pub fn text<'a>(row: &'a Map<String, Value>, column: &str) -> &'a str {
+    row.get(column).and_then(Value::as_str).unwrap_or_default()
+}
+
+/// What follows the first of `count` things.
+pub fn and_more(count: usize) -> String {
+    match count {
+        ..2 => String::new(),
+        _ => format!(" (and {} more)", count - 1),
+    }
+}
+
+/// `1 kernel`, `2 kernels`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,315 @@
+//! `cuxray diff` and `compare`. `fixtures/diff/build` says what each fixture is.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{Done, assert_current, cuxray, fixture, rows};
+
+const EDITS: [&str; 2] = ["diff/edits_old.fatbin", "diff/edits_new.fatbin"];
+const SPILLS: [&str; 2] = ["diff/a_loose.fatbin", "diff/a_tight.fatbin"];
+
+fn diff(sides: [&str; 2], flags: &[&str]) -> Done {
+    cuxray([&["diff"], &sides[..], flags].concat())
+}
+
+fn changes(sides: [&str; 2], flags: &[&str]) -> Vec<Value> {
+    rows([&["diff"], &sides[..], flags].concat())
+}
+
+/// The rows that are about no number, as `name metric`.
+fn events(rows: &[Value]) -> Vec<String> {
+    let events = rows.iter().filter(|row| row["delta"].is_null());
+    let line = |row: &Value| format!("{} {}", row["name"], row["metric"]).replace('"', "");
+    let mut events: Vec<_> = events.map(line).collect();
+    events.sort();
+    events
+}
+
+/// A folder of files, each the named fatbins one after another, as in a linked library.
+pub fn folder(files: &[(&str, &[&str])]) -> (TempDir, String) {
+    let folder = TempDir::new().unwrap();
+    for (name, parts) in files {
+        let path = folder.path().join(name);
+        let read = |part: &&str| fs::read(fixture(&format!("diff/{part}.fatbin"))).unwrap();
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, parts.iter().flat_map(read).collect::<Vec<u8>>()).unwrap();
+    }
+    let path = folder.path().to_str().unwrap().to_owned();
+    (folder, path)
+}
+
+/// A copy of a fixture in which the bytes of one number have become those of another.
+fn patched(name: &str, edits: &[(u64, u64)]) -> (TempDir, PathBuf) {
+    let mut bytes = fs::read(fixture(name)).unwrap();
+    let mut at = 0;
+    for (old, new) in edits {
+        at += memchr::memmem::find(&bytes[at..], &old.to_le_bytes()).unwrap();
+        bytes[at..at + 8].copy_from_slice(&new.to_le_bytes());
+    }
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("patched.cubin");
+    fs::write(&path, bytes).unwrap();
+    (folder, path)
+}
+
+#[test]
+fn each_kernel_meets_the_fate_in_its_name() {
+    let found = changes(EDITS, &["--arch", "sm_90"]);
+    let expected = [
+        "added added",
+        "edited code_hash",
+        "removed removed",
+        "renamed renamed",
+        "widened code_hash",
+    ];
+    assert_eq!(events(&found), expected);
+    let renamed = found.iter().find(|row| row["metric"] == "renamed").unwrap();
+    assert_eq!(renamed["old_name"], "to_be_renamed");
+}
+
+#[test]
+fn another_folder_and_line_tables_change_no_lambda_or_static_kernel() {
+    let report = diff(EDITS, &["-a", "sm_90", "-k", "same_", "--fail-on-change"]).ok();
+    assert!(report.starts_with("No change in 3 kernels\n"), "{report}");
+}
+
+#[test]
+fn any_input_is_the_same_as_itself() {
+    for input in ["diff", "containers", "flow", "loads", "triton"] {
+        assert_eq!(changes([input; 2], &["--fail-on-change"]), [] as [Value; 0]);
+    }
+    assert_eq!(changes(["diff"; 2], &["--size"]), [] as [Value; 0]);
+}
+
+#[test]
+fn a_regression_has_the_figures_of_ptxas_and_its_sites() {
+    let done = diff(SPILLS, &["--fail-on-regression", "--json"]);
+    assert_eq!(done.code, 1);
+    let document: Value = serde_json::from_str(&done.stdout).unwrap();
+    assert_eq!([&document["regressions"], &document["changed"]], [1, 1]);
+    let kernel = &document["kernels"][0];
+    let of = |metric: &str| {
+        let mut changes = kernel["changes"].as_array().unwrap().iter();
+        let change = changes.find(|change| change["metric"] == metric).unwrap();
+        json!([change["old"], change["new"], change["regression"]])
+    };
+    assert_eq!(of("spill_bytes_total"), json!([0, 180 + 204, true]));
+    assert_eq!(of("stack_frame"), json!([0, 104, true]));
+    assert_eq!(of("regs"), json!([48, 32, false]));
+    let sites = kernel["spill_site_changes"].as_array().unwrap().iter();
+    let spills: i64 = sites
+        .map(|site| site["new"]["instrs"].as_i64().unwrap())
+        .sum();
+    assert!(spills > 0 && json!(spills) == of("spill_instrs")[1]);
+}
+
+#[test]
+fn a_change_is_not_always_a_regression() {
+    assert_eq!(
+        diff(EDITS, &["-k", "edited", "--fail-on-regression"]).code,
+        0
+    );
+    assert_eq!(
+        diff(EDITS, &["-k", "edited", "-a", "sm_90", "--fail-on-change"]).code,
+        1
+    );
+    assert_eq!(
+        diff(EDITS, &["-k", "same_", "--fail-on-change"]).code,
+        1,
+        "sm_80 went"
+    );
+}
+
+#[test]
+fn copies_are_paired_by_file_and_translation_unit() {
+    type Files = &'static [(&'static str, &'static [&'static str])];
+    let cases: [(Files, Files, usize); 6] = [
+        // The units are linked in another order.
+        (
+            &[("k.so", &["a_loose", "b_tight"])],
+            &[("k.so", &["b_tight", "a_loose"])],
+            0,
+        ),
+        // One unit starts to spill as the other stops.
+        (
+            &[("k.so", &["a_loose", "b_tight"])],
+            &[("j.so", &["b_loose", "a_tight"])],
+            2,
+        ),
+        (
+            &[("x.so.1", &["a_loose"]), ("y.so.1", &["a_tight"])],
+            &[("x.so.2", &["a_tight"]), ("y.so.2", &["a_loose"])],
+            2,
+        ),
+        (
+            &[("x/k.o", &["a_loose"]), ("y/k.o", &["a_tight"])],
+            &[("x/k.o", &["a_tight"]), ("y/k.o", &["a_loose"])],
+            2,
+        ),
+        // The files have new names.
+        (
+            &[("x.o", &["a_loose"]), ("y.o", &["a_tight"])],
+            &[("p.o", &["a_tight"]), ("q.o", &["a_loose"])],
+            0,
+        ),
+        (
+            &[("k.so", &["a_loose", "a_loose"])],
+            &[("k.so", &["a_tight", "a_loose"])],
+            1,
+        ),
+    ];
+    for (old_files, new_files, changed) in cases {
+        let (old, new) = (folder(old_files), folder(new_files));
+        let found = events(&changes([&old.1, &new.1], &["--fast"]));
+        assert_eq!(found.len(), changed, "{new_files:?}: {found:?}");
+        assert!(found.iter().all(|event| event.ends_with("code_hash")));
+    }
+}
+
+#[test]
+fn a_further_copy_is_added_and_not_merged() {
+    let two = folder(&[("k.so", &["a_loose", "a_loose"])]);
+    let found = changes([SPILLS[0], &two.1], &[]);
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|row| &row["metric"])),
+        ["added"]
+    );
+}
+
+#[test]
+fn other_register_names_are_told_from_other_operands() {
+    let original = "diff/references_sm_80_old.cubin";
+    // `FMUL R5, R0, c[0x3][0x10]` and `STG.E [R2.64], R5` in `same_constant`.
+    let multiply_into_r4 = (0x00c0_0400_0005_7a20, 0x00c0_0400_0004_7a20);
+    let store_r4 = (0x0000_0005_0200_7986, 0x0000_0004_0200_7986);
+    let note = |edits: &[(u64, u64)]| {
+        let (_folder, copy) = patched(original, edits);
+        let found = changes([original, copy.to_str().unwrap()], &[]);
+        assert_eq!(events(&found), ["same_constant code_hash"]);
+        found[0]["note"].clone()
+    };
+    assert_eq!(
+        note(&[multiply_into_r4, store_r4]),
+        "same but for register names"
+    );
+    assert_eq!(note(&[multiply_into_r4]), Value::Null);
+}
+
+#[test]
+fn the_instruction_diff_shows_only_the_edit() {
+    let found = changes(EDITS, &["--sass", "-k", "widened"]);
+    let opcode = |row: &Value| {
+        let text = row["old_text"]
+            .as_str()
+            .or(row["new_text"].as_str())
+            .unwrap();
+        format!(
+            "{} {}",
+            row["change"].as_str().unwrap(),
+            text.split([' ', '.']).next().unwrap()
+        )
+    };
+    let expected = "removed FMUL, added UMOV, added UMOV, added F2F, added DMUL, added F2F";
+    assert_eq!(
+        Vec::from_iter(found.iter().map(opcode)).join(", "),
+        expected
+    );
+
+    let data = [
+        "diff/references_sm_80_old.cubin",
+        "diff/references_sm_80_new.cubin",
+    ];
+    let report = diff(data, &["--sass", "-k", "changed_literal"]).ok();
+    assert!(
+        report.contains("The instructions read the same"),
+        "{report}"
+    );
+}
+
+#[test]
+fn the_causes_of_a_change_in_size_add_up() {
+    let found = changes(EDITS, &["--size"]);
+    let causes: Vec<_> = found.iter().filter(|row| row["part"] == "cause").collect();
+    let [old, new] = EDITS.map(|side| fixture(side).metadata().unwrap().len() as i64);
+    let explained: i64 = causes
+        .iter()
+        .map(|row| row["delta"].as_i64().unwrap())
+        .sum();
+    assert_eq!(explained, new - old);
+    for name in ["dropped sm_80", "compression: none → zstd"] {
+        let cause = causes.iter().find(|row| row["name"] == name).expect(name);
+        assert!(cause["delta"].as_i64().unwrap() < -5000, "{cause}");
+    }
+}
+
+#[test]
+fn nothing_passes_by_accident() {
+    diff(EDITS, &["-k", "nosuch"]).refused(&["no kernel matches --kernel nosuch", "--allow-empty"]);
+    diff(EDITS, &["-k", "nosuch", "--size"]).refused(&["--allow-empty"]);
+    diff(EDITS, &["-k", "nosuch", "--allow-empty"]).ok();
+    diff([EDITS[0], SPILLS[1]], &["--fail-on-regression"]).refused(&["no old kernel matches"]);
+
+    let damaged = folder(&[("k.so", &["a_loose"])]);
+    fs::write(
+        damaged.0.path().join("cut.so"),
+        &fs::read(fixture(SPILLS[1])).unwrap()[..999],
+    )
+    .unwrap();
+    diff([SPILLS[0], &damaged.1], &[]).refused(&["cut.so", "--allow-unreadable"]);
+    diff([SPILLS[0], &damaged.1], &["--allow-unreadable"]).ok();
+
+    let with_ptx = folder(&[("k.so", &["a_loose", "only_ptx"])]);
+    diff([SPILLS[0], &with_ptx.1], &["--fail-on-change"])
+        .refused(&["compute_90", "--allow-unknown"]);
+}
+
+#[test]
+fn the_report_reads_well() {
+    assert_current(
+        "tests/snapshots/diff_edits.txt",
+        &diff(EDITS, &["--sass"]).ok(),
+    );
+    assert_current(
+        "tests/snapshots/diff_spills.txt",
+        &diff(SPILLS, &["-f", "markdown"]).ok(),
+    );
+    assert_current(
+        "tests/snapshots/diff_size.txt",
+        &diff(EDITS, &["--size"]).ok(),
+    );
+}
+
+#[test]
+fn compare_lists_unchanged_figures_too() {
+    let compare =
+        |flags: &[&str]| cuxray([&["compare", "--threads", "256"], &SPILLS[..], flags].concat());
+    let document: Value = serde_json::from_str(&compare(&["--json"]).ok()).unwrap();
+    let figures = |side: &str| {
+        ["regs", "occupancy_pct", "smem"].map(|key| document["pairs"][0][side][key].clone())
+    };
+    // 65,536 registers hold 5 blocks of 256 threads at 48 each, of the 8 that an SM can take.
+    assert_eq!(figures("old"), [json!(48), json!(62.5), json!(0)]);
+    assert_eq!(figures("new"), [json!(32), json!(100.0), json!(0)]);
+    assert_current("tests/snapshots/compare.txt", &compare(&[]).ok());
+    compare(&["-k", "nosuch"]).refused(&["--allow-empty"]);
+}
+
+#[test]
+fn the_shown_sql_gives_the_same_rows() {
+    let script = diff(SPILLS, &["--show-sql", "-f", "csv"]).ok();
+    let sides = [
+        "--attach",
+        "old=diff/a_loose.fatbin",
+        "--attach",
+        "new=diff/a_tight.fatbin",
+    ];
+    let replayed = cuxray([&["sql", &script, "-f", "csv"], &sides[..]].concat()).ok();
+    assert!(replayed.ends_with(&diff(SPILLS, &["-f", "csv"]).ok()));
+    assert_eq!(
+        rows([&["run", "diff/rows"], &SPILLS[..]].concat()),
+        changes(SPILLS, &[])
+    );
+}

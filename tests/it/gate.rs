@@ -1,0 +1,321 @@
+//! `cuxray gate`. `fixtures/diff/build` says what each fixture is.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::diff::folder;
+use crate::support::{Done, assert_current, cuxray, fixture};
+
+const LOOSE: &str = "diff/a_loose.fatbin";
+const TIGHT: &str = "diff/a_tight.fatbin";
+const EDITS: &str = "diff/edits_new.fatbin";
+
+fn gate(args: &[&str]) -> Done {
+    cuxray([&["gate"], args].concat())
+}
+
+#[track_caller]
+fn document(args: &[&str], code: i32) -> Value {
+    let done = gate(&[args, &["--json"]].concat());
+    assert_eq!(done.code, code, "{done:?}");
+    serde_json::from_str(&done.stdout).unwrap()
+}
+
+/// One field of each violation of a gate that fails.
+#[track_caller]
+fn violations(args: &[&str], field: &str) -> Vec<Value> {
+    let document = document(args, 1);
+    let violations = document["violations"].as_array().unwrap().iter();
+    violations
+        .map(|violation| violation[field].clone())
+        .collect()
+}
+
+struct Scratch(TempDir);
+
+impl Scratch {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().into()
+    }
+
+    fn write(&self, name: &str, text: &str) -> String {
+        fs::write(self.path(name), text).unwrap();
+        self.path(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+}
+
+#[test]
+fn every_operator_is_exact_at_its_limit() {
+    let holding = "regs<=32, regs>=32, regs==32, regs<33, regs>31.5, regs!=31, uses_setmaxnreg==0";
+    assert_eq!(
+        gate(&[TIGHT, holding]).ok(),
+        "Passed: checked 1 kernel against 7 rules; 0 violations.\n"
+    );
+    let broken = [
+        "regs<=31", "regs>=33", "regs==31", "regs<32", "regs>32", "regs!=32",
+    ];
+    assert_eq!(violations(&[TIGHT, &broken.join(",")], "clause"), broken);
+}
+
+#[test]
+fn a_violation_has_its_value_and_line() {
+    let found = &document(&[LOOSE, TIGHT, "spill_bytes==0"], 1);
+    assert_eq!(
+        [&found["passed"], &found["checked"]],
+        [&json!(false), &json!(2)]
+    );
+    let violation = &found["violations"][0];
+    assert_eq!(
+        [&violation["unit"], &violation["value"]],
+        [&json!(TIGHT), &json!(180 + 204)]
+    );
+    assert!(
+        (8..=10).contains(&violation["line"].as_i64().unwrap()),
+        "the loop: {violation}"
+    );
+}
+
+#[test]
+fn occupancy_follows_the_launch() {
+    let value = |args: &[&str]| violations(&[&[LOOSE], args].concat(), "value");
+    assert_eq!(value(&["occupancy(threads=256)>=75"]), [62.5]);
+    assert_eq!(value(&["occupancy>=75", "--threads", "32,8"]), [62.5]);
+    // Two blocks of 100 KB fit into 228 KiB, and one into 132 KiB.
+    assert_eq!(
+        value(&["occupancy(threads=256,smem_dynamic=100000)>=75"]),
+        [25.0]
+    );
+    assert_eq!(
+        value(&[
+            "occupancy(threads=256)>=75",
+            "--smem-dynamic=100000",
+            "--carveout=132"
+        ]),
+        [12.5]
+    );
+    gate(&[LOOSE, "occupancy>=1"]).refused(&["unknown", "--threads", "--allow-unknown"]);
+    gate(&[LOOSE, "occupancy>=1", "--allow-unknown"]).ok();
+}
+
+#[test]
+fn the_first_matching_rule_of_a_budget_wins() {
+    let scratch = Scratch::new();
+    let budget = |value: Value| scratch.write("budget.json", &value.to_string());
+    let rules = json!([{"match": "^_Z.*same_static", "gate": "regs<=255"}, {"match": "same_", "gate": "regs<=1"}]);
+    let file = budget(json!({"kernels": rules}));
+    let found = document(&[EDITS, "--budget", &file], 1);
+    assert_eq!(
+        (
+            found["violations"].as_array().unwrap().len(),
+            &found["checked"]
+        ),
+        (2, &json!(3))
+    );
+
+    let file = budget(json!({"default": "occupancy>100", "threads": 256, "kernels": rules}));
+    assert_eq!(
+        violations(&[EDITS, "--budget", &file], "clause").len(),
+        2 + 4
+    );
+
+    for dead in ["it's gone", "same_static"] {
+        let file = budget(
+            json!({"kernels": [{"match": "same_", "gate": "regs<=255"}, {"match": dead, "gate": "regs<=1"}]}),
+        );
+        gate(&[EDITS, "--budget", &file]).refused(&[dead, "--allow-empty"]);
+    }
+    let file = budget(json!({"default": "regs<=255", "threads": "many"}));
+    gate(&[EDITS, "--budget", &file]).refused(&["budget.json", "threads"]);
+}
+
+#[test]
+fn every_statement_of_every_file_counts() {
+    let scratch = Scratch::new();
+    gate(&[TIGHT, "--sql", &scratch.path("")]).refused(&["no .sql file"]);
+    scratch.write(
+        "two.sql",
+        "\u{feff}select name, regs from kernels;\r\nselect 1 where false;",
+    );
+    scratch.write("CAP.SQL", "select name from kernels where regs > $cap");
+    let args = [TIGHT, "--sql", &scratch.path(""), "--param", "cap=31"];
+    assert_eq!(violations(&args, "clause"), ["CAP", "two"]);
+    assert_eq!(violations(&args, "reason")[1], "regs = 32");
+    gate(&[&args[..], &["--param", "cpa=1"]].concat()).refused(&["cpa"]);
+    gate(&[TIGHT, "--sql", &scratch.write("none.sql", "-- to do")]).refused(&["no SQL statement"]);
+}
+
+#[test]
+fn a_gate_changes_nothing() {
+    let scratch = Scratch::new();
+    let copy = format!("copy kernels to '{}'", scratch.path("out.csv"));
+    for sql in [
+        &copy,
+        "drop table gate_kernels",
+        "set cuxray.kernel = 'none'",
+    ] {
+        gate(&[TIGHT, "--sql", &scratch.write("g.sql", sql)]).refused(&["read-only"]);
+    }
+    assert!(!scratch.0.path().join("out.csv").exists());
+    let rule = scratch.write("g.sql", "select 1 where false");
+    gate(&[TIGHT, "--sql", &rule, "--sarif", &rule]).refused(&["will not write over"]);
+}
+
+#[test]
+fn a_query_cannot_pass_over_an_unknown_value() {
+    let scratch = Scratch::new();
+    let run = |sql: &str| gate(&[LOOSE, "--sql", &scratch.write("g.sql", sql)]);
+    for sql in [
+        "select name from kernels where occupancy_pct < 25",
+        "select k.name from kernels k join images using (image_id) where k.regs > 1 and k.occupancy_pct < 25",
+        "select 1 from images where image_id in (select image_id from kernels where occupancy_pct < 25)",
+    ] {
+        run(sql).refused(&["occupancy_pct", "--allow-unknown"]);
+    }
+    run("select name from kernels where occupancy_pct is not null and occupancy_pct < 25").ok();
+    run("select name from kernels where regs > 200 and occupancy_pct < 25").ok();
+    run("select 1 from images i where exists (select 1 from kernels k where k.image_id = i.image_id and regs > 99)").ok();
+}
+
+#[test]
+fn nothing_passes_by_accident() {
+    gate(&[TIGHT]).refused(&["what must hold"]);
+    gate(&[TIGHT, LOOSE]).refused(&["what must hold"]);
+    gate(&[TIGHT, " "]).refused(&["empty"]);
+    gate(&[TIGHT, "spil_bytes==0"]).refused(&["spill_bytes"]);
+    gate(&[TIGHT, "--stock", "spills"]).refused(&["not a gate"]);
+    gate(&[TIGHT, "regs<=1", "--arch", "sm_80"])
+        .refused(&["no kernel matches --arch sm_80", "--allow-empty"]);
+    gate(&[TIGHT, "regs<=1", "--kernel", "nosuch", "--allow-empty"]).ok();
+
+    let (mixed, path) = folder(&[("k.so", &["a_loose", "only_ptx"])]);
+    gate(&[&path, "regs<=255"]).refused(&["only compute_90", "--allow-unknown"]);
+    gate(&[&path, "--stock", "size_budget", "--param", "max_mib=1"]).ok();
+
+    fs::write(
+        mixed.path().join("cut.so"),
+        &fs::read(fixture(TIGHT)).unwrap()[..999],
+    )
+    .unwrap();
+    let args = [&path, "regs<=255", "--allow-unknown"];
+    gate(&args).refused(&["cut.so", "--allow-unreadable"]);
+    assert_eq!(document(&args, 2)["passed"], false);
+    gate(&[&args[..], &["--allow-unreadable"]].concat()).ok();
+}
+
+#[test]
+fn each_stock_gate_passes_and_fails() {
+    let copies = folder(&[("k.so", &["a_loose", "a_loose"])]);
+    let namesakes = folder(&[("k.so", &["a_loose", "b_tight"])]);
+    let cases: [(&str, &[&str], &str, &str); 8] = [
+        ("no_spills_in_loops", &[], LOOSE, TIGHT),
+        ("register_cap", &["-p", "max_regs=32"], TIGHT, LOOSE),
+        (
+            "occupancy_floor",
+            &["-p", "min_occupancy=75", "--threads", "256"],
+            TIGHT,
+            LOOSE,
+        ),
+        ("size_budget", &["-p", "max_mib=0.01"], LOOSE, TIGHT),
+        (
+            "loads_on",
+            &["-p", "device=A100,H100"],
+            "diff/edits_old.fatbin",
+            EDITS,
+        ),
+        ("no_stubs", &[], EDITS, "loads/guards.fatbin"),
+        ("no_fp64", &[], LOOSE, EDITS),
+        ("no_duplicates", &[], &namesakes.1, &copies.1),
+    ];
+    for (name, flags, passing, failing) in cases {
+        let code = |input| gate(&[&[input, "--stock", name], flags].concat()).code;
+        assert_eq!([code(passing), code(failing)], [0, 1], "{name}");
+    }
+    assert_eq!(
+        violations(&[EDITS, "--stock", "no_fp64"], "kernel"),
+        ["widened"]
+    );
+}
+
+#[test]
+fn a_baseline_lets_only_old_violations_pass() {
+    let scratch = Scratch::new();
+    let file = scratch.path("accepted.json");
+    let run = |args: &[&str]| gate(&[args, &["regs<=8", "--baseline", &file]].concat());
+    run(&[TIGHT]).refused(&["no such baseline", "--update-baseline"]);
+    run(&[TIGHT, "--update-baseline"]).ok();
+    let entry = r#"{"rule":"regs<=8","kernel":"(anonymous namespace)::blend(float const*, float*, int)","arch":"sm_90","at_most":{"value":32}}"#;
+    let written = scratch.read("accepted.json");
+    assert!(written.contains(entry), "{written}");
+
+    assert!(run(&["diff/b_tight.fatbin"]).ok().contains("1 accepted"));
+    assert_eq!(
+        violations(&[LOOSE, "regs<=8", "--baseline", &file], "status"),
+        ["worse"]
+    );
+    assert_eq!(
+        run(&[TIGHT, "diff/b_tight.fatbin"]).code,
+        1,
+        "one entry excuses one copy"
+    );
+    assert_eq!(run(&[TIGHT, EDITS]).code, 1);
+
+    run(&[TIGHT, "--update-baseline", "-k", "nosuch"]).refused(&["--allow-empty"]);
+    assert_eq!(scratch.read("accepted.json"), written);
+    run(&[TIGHT, EDITS, "--update-baseline", "-k", "same_"]).ok();
+    assert!(
+        scratch.read("accepted.json").contains(entry),
+        "what a filter hides is kept"
+    );
+    assert!(
+        run(&[EDITS, "-a", "sm_90", "--update-baseline"])
+            .ok()
+            .contains("Wrote")
+    );
+    assert!(run(&[EDITS]).ok().contains("1 that no longer occur"));
+    run(&[EDITS, "--update-baseline"]).ok();
+    assert!(!scratch.read("accepted.json").contains(entry));
+
+    scratch.write("accepted.json", "{\"default\": \"regs<=1\"}");
+    run(&[TIGHT, "--update-baseline"]).refused(&["not a baseline"]);
+}
+
+#[test]
+fn one_run_writes_every_format() {
+    let scratch = Scratch::new();
+    let [sarif, junit, markdown] = ["s.sarif", "j.xml", "m.md"].map(|name| scratch.path(name));
+    let files = [
+        "--sarif",
+        &sarif,
+        "--junit",
+        &junit,
+        "--markdown",
+        &markdown,
+    ];
+    let rules = [
+        TIGHT,
+        "spill_bytes==0, regs<=32, stack<100",
+        "--source-root",
+        "/tmp/fixtures/diff",
+    ];
+    let done = gate(&[&rules[..], &files].concat());
+    assert_eq!(done.code, 1);
+    assert_current(
+        "tests/snapshots/gate_formats.txt",
+        &[done.stdout, scratch.read("m.md"), scratch.read("j.xml")].join("\n"),
+    );
+    let log: Value = serde_json::from_str(&scratch.read("s.sarif")).unwrap();
+    let uri = |at: usize| {
+        &log["runs"][0]["results"][at]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+    };
+    assert_eq!([uri(0), uri(1)], ["new/a.cu", TIGHT]);
+}
