@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use crate::bits::{self, PROBED, deposit, flip, mask, splice};
 use crate::evidence::{Study, scan};
 use crate::operands::{Base, bits_of};
-use crate::sass::Word;
 use crate::sass::lookup::{Field, Lookup};
 use crate::sass::template::{Source, Template, zero_uniform};
+use crate::sass::{Float, Operand, Value, Word};
 use crate::selector::{Selector, best_separator, pool};
 
 const ROUNDS: usize = 24;
@@ -115,8 +115,10 @@ impl Layouts {
                     .enumerate()
                     .skip(if at < old { known } else { 0 })
             {
-                let ours = layout.iter().map(|template| template.read(*word, zero));
-                let theirs = reading.operands.iter().copied().map(Some);
+                let ours = layout
+                    .iter()
+                    .map(|template| template.read(*word, zero).map(quieted));
+                let theirs = reading.operands.iter().copied().map(quieted).map(Some);
                 self.explaining[at] |=
                     Set::from(ours.len() == theirs.len() && ours.eq(theirs)) << index;
             }
@@ -309,6 +311,16 @@ impl Layouts {
         }
         probes
     }
+}
+
+/// nvdisasm 12 prints a signalling NaN as a quiet one, so the two must count as equal.
+fn quieted(mut operand: Operand) -> Operand {
+    if let Value::Float(float) = &mut operand.value
+        && float.get().is_nan()
+    {
+        *float = Float::nan(float.get().is_sign_negative(), true);
+    }
+    operand
 }
 
 fn best(ranked: &[usize], set: Set) -> Option<usize> {
