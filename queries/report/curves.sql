@@ -4,7 +4,7 @@
 --
 -- kind: report
 with stretches as (
-  select k.function_id, regs, pc * 32 / code_size as stretch,
+  select k.function_id, k.regs, pc * 32 / k.code_size as stretch,
          max(live_regs) as live, max(loop_depth) as depth, count(*) filter (where is_spill) as spills,
          first_value(
            coalesce(regexp_replace(source_file, '^.*[/\\]', '') || ':' || line, '0x' || to_hex(pc))
@@ -13,7 +13,7 @@ with stretches as (
   from (select function_id, image_id, regs, code_size from report_kernels where is_shown) as k
   join instructions as i on i.function_id = k.function_id and i.image_id = k.image_id
   where not is_padding
-  group by k.function_id, regs, stretch
+  group by k.function_id, k.regs, stretch
 ),
 heights as (
   select *, cast(ceil(7.0 * live / greatest(regs, max(live) over whole, 1)) as bigint) as live_height,
