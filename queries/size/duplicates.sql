@@ -21,7 +21,8 @@ units as (
 ),
 copies as (
   select f.library_id, f.section, f.arch, name, function_id, mangled, tu, path, f.size, f.file_size,
-         concat(f.section, ':fatbin ', fatbin) as location
+         concat(case when file_id <> i.library_id then split_part(path, '!', -1) || ':' end,
+                f.section, ':fatbin ', fatbin) as location
   from repeated
   join size_functions f using (library_id, section, arch, name)
   join size_images i on i.image_id = f.image_id

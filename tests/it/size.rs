@@ -18,6 +18,62 @@ fn sum(list: &Value, field: &str) -> u64 {
 }
 
 #[test]
+fn agrees_with_cubloaty() {
+    let recorded = std::fs::read_to_string(fixture("size/cubloaty.json")).unwrap();
+    let theirs: Value = serde_json::from_str(&recorded).unwrap();
+    let ours = document(&["size/units.a"]);
+    let whole =
+        "format file_size host_file_size device_file_size total_kernels components architectures";
+    for key in whole.split(' ') {
+        assert_eq!(ours[key], theirs[key], "{key}");
+    }
+    for (list, fields) in [
+        ("categories", "/category /size"),
+        (
+            "duplicates",
+            "/name /arch /copies /locations/0/tu /locations/1/location",
+        ),
+        (
+            "kernels",
+            "/name /mangled /kind /by_arch/sm_90/copies /by_category/code /by_category/constant",
+        ),
+    ] {
+        let pick = |document: &Value| -> Vec<Value> {
+            let items = document[list].as_array().unwrap().iter();
+            let fields = items.flat_map(|item| fields.split(' ').map(|field| item.pointer(field)));
+            fields.map(|field| field.unwrap().clone()).collect()
+        };
+        assert_eq!(pick(&ours), pick(&theirs), "{list}");
+    }
+    // Ours also has three section headers, three module attributes and one relocation.
+    let wasted = theirs["duplicates"][0]["wasted_size"].as_u64().unwrap();
+    assert_eq!(
+        ours["duplicates"][0]["wasted_size"],
+        wasted + 3 * 64 + 3 * 12 + 24
+    );
+}
+
+#[test]
+fn the_report_has_units_and_cuts_its_lists() {
+    let report = cuxray(["size", "size/units.a", "-n", "1", "-d", "H100"]).ok();
+    let lines: Vec<_> = report
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+        .collect();
+    for line in [
+        "total 6 30.2 KiB 20.8 KiB 100.0%",
+        "… and 1 more",
+        "native sm_90 2 12.2 KiB 2.5 KiB 39.0%",
+    ] {
+        assert!(
+            lines.iter().any(|found| found == line),
+            "no `{line}` in\n{report}"
+        );
+    }
+    assert!(!report.contains("tile"));
+}
+
+#[test]
 fn the_parts_of_a_wheel_add_up_to_its_size() {
     let mut wheel = zip::ZipWriter::new(tempfile::NamedTempFile::new().unwrap());
     for member in [DEMO, "cubins/spills.sm_90a.cubin", "src/spills.cu"] {
@@ -72,6 +128,26 @@ fn the_shown_sql_gives_the_same_rows() {
     let listed = rows([&["size", DEMO], &flags[..]].concat());
     assert_eq!(listed[0]["stack"], 648);
     assert_eq!(rows(["sql", &sql, DEMO]), listed);
+}
+
+#[test]
+fn a_gpu_loads_one_image_of_each_fatbin_whatever_arch_is_shown() {
+    let loaded = |gpu| -> Value {
+        let size = document(&["size/units.a", "-a", "sm_90", "-d", gpu]);
+        let rows = size["loaded"].as_array().unwrap().iter();
+        rows.map(|row| json!([row["status"], row["arch"], row["images"]]))
+            .collect()
+    };
+    let expected = json!([
+        ["native", "sm_86", 1],
+        ["native", "sm_80", 1],
+        ["unused", null, 4]
+    ]);
+    assert_eq!(loaded("sm_89"), expected);
+    assert_eq!(
+        loaded("12.0"),
+        json!([["jit", "compute_80", 1], ["unused", null, 5]])
+    );
 }
 
 #[test]
