@@ -1,0 +1,22 @@
+-- The device memory that the largest stacks make the driver reserve.
+--
+-- Before a kernel starts, the driver sets its stack aside for every thread that the whole GPU can
+-- hold, and by default keeps it afterwards. It reserves 1 KiB a thread in any case, so only larger
+-- stacks add to that. A NULL stack is open-ended, through recursion.
+--
+-- kind: report
+-- param: gpu text = 'H100' -- A product in `gpus`.
+-- param: top bigint = 10 -- How many kernels to list.
+with gpu as (
+  select gpus.name as gpu, sm_count * max_threads_per_sm as resident_threads
+  from gpus
+  join archs using (arch)
+  where gpus.name = device_name($gpu)
+)
+select name, arch, stack, bytes(stack * resident_threads) as reserved,
+       bytes(case when stack < 1024 then 0 else stack - 1024 end * resident_threads) as above_default, gpu
+from kernels
+left join gpu on true
+where load_rule(arch, $gpu) = 'native' and (stack > 0 or stack is null)
+order by stack desc nulls first, name, arch, function_id
+limit $top;
