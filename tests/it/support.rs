@@ -103,3 +103,15 @@ pub fn fake_program(name: &str, script: &str) -> tempfile::TempDir {
     .ok();
     folder
 }
+
+/// A zip archive of deflated members.
+pub fn zip_of(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        archive
+            .start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        std::io::Write::write_all(&mut archive, bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
