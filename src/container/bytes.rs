@@ -14,6 +14,14 @@ enum Owner {
     Static(&'static [u8]),
 }
 
+impl Drop for Owner {
+    fn drop(&mut self) {
+        if let Self::Heap(buffer) = self {
+            super::pool::give_back(std::mem::take(buffer));
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Bytes {
     owner: Arc<Owner>,

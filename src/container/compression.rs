@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::Bytes;
+use super::{Bytes, pool};
 use crate::error::Fault;
 use crate::text;
 use crate::units::human_bytes;
@@ -127,16 +127,9 @@ impl Packed {
     }
 }
 
-/// Reserved pages cost nothing until they are written, so a false size takes no memory.
-fn reserve(size: usize) -> io::Result<Vec<u8>> {
-    let mut buffer = Vec::new();
-    buffer.try_reserve_exact(size)?;
-    Ok(buffer)
-}
-
 fn zstd_frame(stored: &[u8], size: usize) -> io::Result<Vec<u8>> {
     thread_local!(static CONTEXT: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
-    let mut buffer = reserve(size)?;
+    let mut buffer = pool::take(size)?;
     CONTEXT.with_borrow_mut(|context| context.decompress_to_buffer(stored, &mut buffer))?;
     Ok(buffer)
 }
@@ -151,7 +144,9 @@ fn lz4_block(stored: &[u8], size: usize) -> io::Result<Vec<u8>> {
 
 /// Reads one byte past `size` at most, which is enough to see that there is too much.
 fn read_all(reader: impl Read, size: usize) -> io::Result<Vec<u8>> {
-    let mut buffer = reserve(size + 1)?;
+    let mut buffer = Vec::new();
+    // Reserved pages cost nothing until they are written, so a false size takes no memory.
+    buffer.try_reserve_exact(size + 1)?;
     reader.take(size as u64 + 1).read_to_end(&mut buffer)?;
     Ok(buffer)
 }

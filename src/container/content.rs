@@ -157,7 +157,7 @@ impl Content {
 }
 
 /// The length of the cubin that `bytes` start with, if they do: the end of its last table or section.
-pub fn cubin_length(bytes: &[u8]) -> Option<usize> {
+fn cubin_length(bytes: &[u8]) -> Option<usize> {
     let is_cubin = bytes.starts_with(ELF_MAGIC) && FileKind::of(bytes) == FileKind::Cubin;
     if !is_cubin || (bytes[4], u16_at(bytes, 58)?) != (2, 64) {
         return None;

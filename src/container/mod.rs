@@ -8,10 +8,11 @@ mod entry;
 mod fatbin;
 mod host;
 mod kind;
+mod pool;
 
 pub use archive::{Member, MemberData, ar_members, zip_members};
 pub use bytes::Bytes;
 pub use compression::{Compression, Packed};
-pub use content::{Content, cubin_length, device_content};
+pub use content::{Content, device_content};
 pub use entry::{Entry, ImageKind};
 pub use kind::FileKind;

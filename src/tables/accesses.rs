@@ -1,13 +1,13 @@
 //! The `accesses` table, and the columns of `kernels` that sum it up.
 
 use super::source::{self, Located};
-use super::{Cell, Rows, Table};
+use super::{Of, Cell, Rows, Table};
 use crate::analysis::access::{Access, Cost, Direction, Unknown};
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: OpenFunction::is_final_sass,
+    of: Of::Sass,
     bytes_per_row: 256,
     rows: &Rows::<OpenFunction, Access> {
         rows: |f| f.accesses().unwrap_or_default().to_vec(),

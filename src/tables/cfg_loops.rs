@@ -1,13 +1,13 @@
 //! The `cfg_loops` table.
 
 use super::source::{self, Located};
-use super::{Rows, Table, loop_schedule};
+use super::{Of, Rows, Table, loop_schedule};
 use crate::analysis::{Cfg, Loop, Loops};
 use crate::ingest::OpenFunction;
 use crate::sass::{index_of, pc_of};
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: OpenFunction::is_final_sass,
+    of: Of::Sass,
     bytes_per_row: 4 << 10,
     rows: &Rows::<OpenFunction, Row> {
         rows: |f| rows(f).unwrap_or_default(),

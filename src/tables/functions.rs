@@ -1,11 +1,11 @@
 //! The `functions` table.
 
-use super::{Rows, Table, stub};
+use super::{Of, Rows, Table, stub};
 use crate::fingerprint::Sameness;
 use crate::ingest::OpenFunction;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: |_| true,
+    of: Of::All,
     bytes_per_row: 16 << 10,
     rows: &Rows::<OpenFunction, ()> {
         rows: |_| vec![()],

@@ -10,14 +10,14 @@ use datafusion::error::Result;
 use super::cell::ColumnBuilder;
 use super::filter::{Filter, batch_of, select};
 use super::rows::{RowSource, key_column};
-use super::{Cell, Table};
+use super::{Cell, Of, Table};
 use crate::analysis::{Analysis, Obstacle};
 use crate::cubin::{SectionLines, Source};
 use crate::ingest::OpenFunction;
 use crate::sass::{Class, Code, RegisterRanges, Registers, Space, Word, pc_of};
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: OpenFunction::is_final_sass,
+    of: Of::Sass,
     bytes_per_row: Word::SIZE,
     rows: &Instructions,
 };

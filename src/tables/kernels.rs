@@ -1,12 +1,12 @@
 //! The `kernels` table.
 
-use super::{Cell, Rows, Table, accesses, stub};
+use super::{Of, Cell, Rows, Table, accesses, stub};
 use crate::cubin::{self, Function, SpillSite};
 use crate::fingerprint::{Fingerprints, Sameness};
 use crate::ingest::{BlockShape, OpenFunction};
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: is_row,
+    of: Of::Kernels,
     bytes_per_row: 16 << 10,
     rows: &Rows::<OpenFunction, ()> {
         rows: |_| vec![()],
@@ -80,10 +80,6 @@ pub(super) static TABLE: Table = Table::Functions {
         ],
     },
 };
-
-pub(super) fn is_row(function: &OpenFunction) -> bool {
-    function.is_kernel() && function.is_final_sass()
-}
 
 fn recorded<T: Into<Cell<'static>>>(
     function: &OpenFunction,

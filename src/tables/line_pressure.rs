@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::source::{self, Located};
-use super::{Rows, Table};
+use super::{Of, Rows, Table};
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: OpenFunction::is_final_sass,
+    of: Of::Sass,
     bytes_per_row: 1 << 10,
     rows: &Rows::<OpenFunction, Row> {
         rows: |f| rows(f).unwrap_or_default(),

@@ -1,13 +1,13 @@
 //! The `loop_schedule` table, and the columns of `cfg_loops` that sum it up.
 
 use super::source::{self, Located};
-use super::{Cell, Rows, Table, cfg_loops};
+use super::{Of, Cell, Rows, Table, cfg_loops};
 use crate::analysis::timing::{MEASURED_SM, Schedule, Slot};
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: OpenFunction::is_final_sass,
+    of: Of::Sass,
     bytes_per_row: 32,
     rows: &Rows::<OpenFunction, Row> {
         rows,

@@ -33,6 +33,7 @@ mod tests;
 
 pub use scan::{LazyInputs, LazyTable};
 
+use crate::container::ImageKind;
 use crate::ingest::{Inputs, OpenFunction, OpenImage};
 use cell::Cell;
 use rows::{RowSource, Rows};
@@ -48,11 +49,36 @@ enum Table {
     Images(&'static dyn RowSource<Arc<OpenImage>>),
     /// From each function that `of` accepts.
     Functions {
-        of: fn(&OpenFunction) -> bool,
+        of: Of,
         rows: &'static dyn RowSource<OpenFunction>,
         /// About how many bytes of code give one row. It sizes batches and orders joins.
         bytes_per_row: usize,
     },
+}
+
+/// Which functions a table describes.
+#[derive(Clone, Copy)]
+enum Of {
+    All,
+    /// Machine code, except the relocatable twins of linked kernels.
+    Sass,
+    /// The entry points among those.
+    Kernels,
+}
+
+impl Of {
+    /// Whether an image may hold such a function. One that cannot is not unpacked.
+    fn may_be_in(self, image: &OpenImage) -> bool {
+        matches!(self, Self::All) || image.entry.kind != ImageKind::Ptx
+    }
+
+    fn accepts(self, function: &OpenFunction) -> bool {
+        match self {
+            Self::All => true,
+            Self::Sass => function.is_final_sass(),
+            Self::Kernels => function.is_kernel() && function.is_final_sass(),
+        }
+    }
 }
 
 fn find(name: &str) -> Option<&'static Table> {

@@ -1,11 +1,11 @@
 //! The `params` table.
 
-use super::{Rows, Table};
+use super::{Of, Rows, Table};
 use crate::cubin::{self, Param};
 use crate::ingest::OpenFunction;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: super::kernels::is_row,
+    of: Of::Kernels,
     bytes_per_row: 2 << 10,
     rows: &Rows::<OpenFunction, Param> {
         rows: |f| {

@@ -71,7 +71,11 @@ impl Pipeline {
         inputs: &Arc<Inputs>,
         launch: LaunchOptions,
     ) -> Result<Vec<Arc<OpenImage>>> {
-        keep_matching(OpenImage::all(inputs, launch), &self.image_filters)
+        let mut images = OpenImage::all(inputs, launch);
+        if let Table::Functions { of, .. } = self.table {
+            images.retain(|image| of.may_be_in(image));
+        }
+        keep_matching(images, &self.image_filters)
     }
 
     /// `is_limited` says that the first few rows may be all that is wanted, so nothing runs ahead.
@@ -147,7 +151,7 @@ impl Pipeline {
             Table::Fixed(_) | Table::Inputs(_) => return Ok(Vec::new()),
         };
         let mut functions = image.functions();
-        functions.retain(of);
+        functions.retain(|function| of.accepts(function));
         let functions = keep_matching(functions, &self.function_filters)?;
         let mut chunks = split(
             functions,

@@ -1,13 +1,13 @@
 //! The `shared_layouts` table.
 
 use super::source::{self, Located};
-use super::{Cell, Rows, Table, accesses};
+use super::{Of, Cell, Rows, Table, accesses};
 use crate::analysis::access::{Change, Layout};
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: OpenFunction::is_final_sass,
+    of: Of::Sass,
     bytes_per_row: 16 << 10,
     rows: &Rows::<OpenFunction, Layout> {
         rows: |f| f.layouts().unwrap_or_default(),

@@ -1,11 +1,11 @@
 //! The `spill_sites` table.
 
-use super::{Rows, Table, source};
+use super::{Of, Rows, Table, source};
 use crate::cubin::SpillSite;
 use crate::ingest::OpenFunction;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: OpenFunction::is_final_sass,
+    of: Of::Sass,
     bytes_per_row: 1 << 10,
     rows: &Rows::<OpenFunction, SpillSite> {
         rows: |f| {

@@ -75,6 +75,13 @@ fn a_filter_on_a_cheap_column_analyses_no_other_function() {
 }
 
 #[test]
+fn a_table_about_machine_code_unpacks_no_ptx() {
+    let with_ptx = ["containers/zstd.fatbin"];
+    assert_eq!(work("select regs from kernels", &with_ptx), (5, 0));
+    assert_eq!(work("select regs from functions", &with_ptx), (6, 0));
+}
+
+#[test]
 fn a_limit_stops_early() {
     assert_eq!(work("select spill_bytes from kernels limit 1", &[]).0, 1);
 }
