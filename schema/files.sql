@@ -3,6 +3,8 @@
 create table files (
   -- Counts from 1, in the order of the inputs.
   file_id bigint primary key,
+  -- The input that it is part of.
+  artifact_id bigint not null references artifacts,
   -- The archive that holds it.
   parent_id bigint references files,
   -- The path as given, reaching into archives as `x.whl!pkg/_C.so`.

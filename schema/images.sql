@@ -5,6 +5,8 @@ create table images (
   image_id bigint primary key,
   -- The file.
   file_id bigint not null references files,
+  -- The input that it is part of.
+  artifact_id bigint not null references artifacts,
   -- Shared by the images of one fatbin, among which the driver picks one.
   fatbin_id bigint not null,
   -- The file, reaching into archives as `x.whl!pkg/_C.so`.

@@ -7,6 +7,8 @@ create table kernels (
   image_id bigint not null references images,
   -- The file.
   file_id bigint not null references files,
+  -- The input that it is part of.
+  artifact_id bigint not null references artifacts,
   -- The file, reaching into archives as `x.whl!pkg/_C.so`.
   path text not null,
   -- The image's target, such as `sm_90a` or `compute_80`.

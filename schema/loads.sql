@@ -24,22 +24,13 @@ create table loads (
   -- What asks for that driver: `PTX 8.7`, `CUDA 13.0` or `zstd compression`.
   min_driver_cause text
 ) as
-with offers as (
-  select image_id, fatbin_id, images.arch, images.sm, kind, archs.arch as device,
-         load_rule(images.arch, archs.arch) as rule,
-         min_driver(images.arch, ptx_version, toolkit, compression) as min_driver,
-         case when min_driver(images.arch, compression => compression)
-                   > coalesce(min_driver(images.arch, ptx_version, toolkit), 0) then compression || ' compression'
+with picks as (
+  select l.fatbin_id, l.device, l.rule, l.image_arch as arch, kind,
+         min_driver(l.image_arch, ptx_version, toolkit, compression) as min_driver,
+         case when min_driver(l.image_arch, compression => compression)
+                   > coalesce(min_driver(l.image_arch, ptx_version, toolkit), 0) then compression || ' compression'
               else coalesce('PTX ' || ptx_version, 'CUDA ' || toolkit) end as min_driver_cause
-  from images cross join archs
-  where kind in ('cubin', 'ptx') and images.arch is not null
-),
-picks as (
-  select * from offers
-  qualify row_number() over (
-    partition by device, fatbin_id
-    order by array_position(['native', 'jit', 'not_guaranteed', 'missing'], rule),
-             sm desc, arch like '%a' desc, arch like '%f' desc, image_id) = 1
+  from images join image_loads l on l.image_id = images.image_id
 ),
 targets as (
   select fatbin_id, string_agg(arch, ', ' order by kind, sm, arch) as built_for

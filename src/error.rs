@@ -24,7 +24,8 @@ pub enum Error {
 }
 
 /// The values of `problems.kind`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum FaultKind {
     Unreadable,
     Empty,
@@ -38,6 +39,11 @@ pub enum FaultKind {
 }
 
 impl FaultKind {
+    /// The kind with this name. One that only a later release knows is `Unsupported`.
+    pub fn named(name: &str) -> Self {
+        serde_json::from_value(name.into()).unwrap_or(Self::Unsupported)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Unreadable => "unreadable",

@@ -15,9 +15,50 @@ pub fn human_bytes(bytes: i64) -> String {
     }
 }
 
+/// A size such as `4096`, `512M` or `1.5 GiB`. Every unit is a power of 1,024.
+pub fn parse_bytes(text: &str) -> Result<usize, String> {
+    let lower = text.trim().to_ascii_lowercase();
+    let number = lower.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let unit = lower[number.len()..]
+        .trim_end_matches('b')
+        .trim_end_matches('i');
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|known| *known == unit);
+    let amount = number
+        .trim()
+        .parse()
+        .ok()
+        .filter(|amount: &f64| *amount >= 0.0);
+    let bytes = amount
+        .zip(power)
+        .map(|(amount, power)| amount * 1024f64.powi(power as i32));
+    bytes
+        .map(|bytes| bytes as usize)
+        .ok_or_else(|| format!("`{text}` is not a size such as 512M or 2G"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sizes_parse_with_any_spelling_of_the_unit() {
+        let sizes =
+            ["12", "2k", "1.5 MiB", "1GB", "1x", "-1", ""].map(|text| parse_bytes(text).ok());
+        assert_eq!(
+            sizes,
+            [
+                Some(12),
+                Some(2048),
+                Some(3 << 19),
+                Some(1 << 30),
+                None,
+                None,
+                None
+            ]
+        );
+    }
 
     #[test]
     fn sizes_read_well() {

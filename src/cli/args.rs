@@ -10,6 +10,7 @@ use crate::engine::{ArchPattern, Scope};
 use crate::ingest::{BlockShape, LaunchOptions};
 use crate::queries::Argument;
 use crate::render;
+use crate::units::parse_bytes;
 
 /// Everything that a command over binaries takes, besides its inputs.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -27,6 +28,9 @@ pub struct Common {
     /// Say on standard error how many images were read and functions analysed
     #[arg(long, help_heading = "Output")]
     pub stats: bool,
+    /// Spill sorts and aggregations to disk above this size, such as 512M or 2G
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes, help_heading = "Scope")]
+    pub memory_limit: Option<usize>,
     /// Accepted for the sake of scripts; nothing is ever cached
     #[arg(long, hide = true)]
     pub no_cache: bool,

@@ -6,6 +6,7 @@ mod demo;
 mod devices;
 mod diff;
 mod document;
+mod export;
 mod gate;
 mod listing;
 mod loads;
@@ -86,6 +87,8 @@ enum Command {
     Compare(diff::Sides),
     /// Fail unless every kernel keeps to some rules
     Gate(gate::Args),
+    /// Write the tables as Parquet, for fleets and other engines
+    Export(export::Args),
     /// List the stock queries, or print one
     Queries(queries::Args),
     /// List machine code with source lines, loops, live registers and spills
@@ -116,6 +119,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Compare(args) => diff::compare::run(args),
             Self::Gate(args) => gate::run(args),
+            Self::Export(args) => export::run(args),
             Self::Queries(args) => queries::run(args),
             Self::Sass(args) => sass::run(args),
             Self::Schema(args) => schema::run(args),

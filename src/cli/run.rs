@@ -44,7 +44,7 @@ impl Run {
         let work = Arc::<Work>::default();
         let out = Output::open(common.output.output.as_deref())?;
         let mut run = Self {
-            session: Session::new(work.clone())?,
+            session: Session::new(work.clone(), common.memory_limit)?,
             format: common.output.format(),
             style: out.style(&common.output),
             shows_sql: common.show_sql,
@@ -201,21 +201,8 @@ impl Run {
     pub fn finish_where(self, is_error: fn(&Problem) -> bool) -> Result<Outcome> {
         drop(self.progress);
         self.out.commit()?;
-        let (errors, warnings): (Vec<_>, Vec<_>) =
-            self.session.problems().into_iter().partition(is_error);
-        for (level, problems) in [("warning", &warnings), ("error", &errors)] {
-            problems
-                .iter()
-                .take(MOST_WARNINGS)
-                .for_each(|problem| tell(level, problem));
-            if let more @ 1.. = problems.len().saturating_sub(MOST_WARNINGS) {
-                tell(
-                    level,
-                    format_args!("and {more} more; `select * from problems` lists them"),
-                );
-            }
-        }
-        if self.session.inputs().any(|inputs| inputs.images.is_empty()) {
+        let outcome = report_problems(&self.session, is_error);
+        if self.session.has_empty_input() {
             tell("warning", "no CUDA code was found in the folder");
         }
         if self.shows_stats {
@@ -230,11 +217,7 @@ impl Run {
         }
         // Unmapping a large library takes longer than the process has left to live.
         std::mem::forget(self.session);
-        Ok(if errors.is_empty() {
-            Outcome::Fine
-        } else {
-            Outcome::CouldNotTell
-        })
+        Ok(outcome)
     }
 
     fn fetch_sql(&mut self, call: &Call, sql: &str) -> Result<Rows> {
@@ -296,6 +279,28 @@ impl Write for Run {
 
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
+    }
+}
+
+/// Prints the problems met.
+pub fn report_problems(session: &Session, is_error: fn(&Problem) -> bool) -> Outcome {
+    let (errors, warnings): (Vec<_>, Vec<_>) = session.problems().into_iter().partition(is_error);
+    for (level, problems) in [("warning", &warnings), ("error", &errors)] {
+        problems
+            .iter()
+            .take(MOST_WARNINGS)
+            .for_each(|problem| tell(level, problem));
+        if let more @ 1.. = problems.len().saturating_sub(MOST_WARNINGS) {
+            tell(
+                level,
+                format_args!("and {more} more; `select * from problems` lists them"),
+            );
+        }
+    }
+    if errors.is_empty() {
+        Outcome::Fine
+    } else {
+        Outcome::CouldNotTell
     }
 }
 

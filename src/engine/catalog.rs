@@ -1,24 +1,25 @@
 //! The tables of one set of inputs: the default one, or one attached under a name.
 
 use std::fmt;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use datafusion::catalog::{MemorySchemaProvider, SchemaProvider, TableProvider};
 use datafusion::common::internal_datafusion_err;
 use datafusion::datasource::{ViewTable, provider_as_source};
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, cast};
 use datafusion::sql::sqlparser::ast;
 
+use super::database::Database;
+use super::relaunch::relaunch;
 use super::rewrite::rewrite;
 use super::shared_scans::SharedScans;
 use super::{Scope, Statement, rule_matches};
-use crate::error::Error;
+use crate::dataset::{PROBLEMS, STORED_VIEWS, StoredTable};
 use crate::functions::functions;
-use crate::ingest::{Inputs, Work};
+use crate::ingest::LaunchOptions;
 use crate::rules;
 use crate::schema::{self, TableDef};
 use crate::sync::lock;
@@ -30,45 +31,6 @@ pub const MAIN: &str = "main";
 /// Gives the session's current state, while the session lasts.
 pub type StateSource = Arc<dyn Fn() -> Option<SessionState> + Send + Sync>;
 
-/// Inputs that may not have been opened yet.
-pub struct Database {
-    paths: Vec<PathBuf>,
-    work: Arc<Work>,
-    inputs: OnceLock<Arc<Inputs>>,
-}
-
-impl Database {
-    pub fn unopened(paths: Vec<PathBuf>, work: Arc<Work>) -> Arc<Self> {
-        let inputs = OnceLock::new();
-        Arc::new(Self {
-            paths,
-            work,
-            inputs,
-        })
-    }
-
-    pub fn of(inputs: Arc<Inputs>) -> Arc<Self> {
-        let (paths, work) = (Vec::new(), inputs.work.clone());
-        Arc::new(Self {
-            paths,
-            work,
-            inputs: inputs.into(),
-        })
-    }
-
-    pub fn open(&self) -> Result<Arc<Inputs>, Error> {
-        if let Some(inputs) = self.opened() {
-            return Ok(inputs.clone());
-        }
-        let inputs = Inputs::open(&self.paths, self.work.clone())?;
-        Ok(self.inputs.get_or_init(|| inputs).clone())
-    }
-
-    pub fn opened(&self) -> Option<&Arc<Inputs>> {
-        self.inputs.get()
-    }
-}
-
 pub struct Catalog {
     pub name: String,
     pub database: Arc<Database>,
@@ -79,36 +41,64 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// A table's rows from the binaries, the exports or both, within the scope.
     fn scoped(&self, definition: &'static TableDef) -> Result<Arc<dyn TableProvider>> {
         let scope = lock(&self.scope).clone();
         let database = self.database.clone();
-        let table = LazyTable::new(definition, Arc::new(move || database.open()), scope.launch);
-        let table = Arc::new(
-            table.ok_or_else(|| internal_datafusion_err!("{} has no rows", definition.name))?,
-        );
-        let Some(condition) = scope.condition(definition) else {
-            return Ok(table);
-        };
-        let plan = LogicalPlanBuilder::scan(definition.name, provider_as_source(table), None)?;
-        Ok(Arc::new(ViewTable::new(
-            plan.filter(condition)?.build()?,
-            None,
+        let inputs = Arc::new(move || Ok(database.open()?.inputs.clone()));
+        let live = LazyTable::new(definition, inputs, scope.launch);
+        let live =
+            live.ok_or_else(|| internal_datafusion_err!("{} has no rows", definition.name))?;
+        let is_stored =
+            self.database.has_exports() && live.reads_inputs() && definition.name != PROBLEMS;
+        let mut rows = scan(definition, Arc::new(live))?;
+        if is_stored {
+            let mut stored = scan(definition, self.stored(definition)?)?;
+            if scope.launch != LaunchOptions::default() {
+                stored = relaunch(stored.build()?, scope.launch, &self.state()?)?.into();
+            }
+            rows = if self.database.has_only_exports() {
+                stored
+            } else {
+                rows.union(stored.build()?)?
+            };
+        }
+        if let Some(condition) = scope.condition(definition) {
+            rows = rows.filter(condition)?;
+        }
+        Ok(Arc::new(ViewTable::new(rows.build()?, None)))
+    }
+
+    fn stored(&self, definition: &'static TableDef) -> Result<Arc<StoredTable>> {
+        Ok(Arc::new(StoredTable::new(
+            definition,
+            self.database.open()?.dataset.clone(),
         )))
+    }
+
+    /// Whether the exports hold a view's very rows, so that it need not be computed.
+    fn is_stored_view(&self, name: &str) -> Result<bool> {
+        let is_unscoped = lock(&self.scope).settings().next().is_none();
+        let may_be =
+            STORED_VIEWS.contains(&name) && is_unscoped && self.database.has_only_exports();
+        Ok(may_be && self.database.open()?.dataset.has(name))
+    }
+
+    fn state(&self) -> Result<SessionState> {
+        (self.state)().ok_or_else(|| internal_datafusion_err!("the session has ended"))
     }
 
     /// Plans a statement over this catalog's own tables.
     pub(super) async fn plan(&self, mut statement: Statement) -> Result<LogicalPlan> {
-        let mut state =
-            (self.state)().ok_or_else(|| internal_datafusion_err!("the session has ended"))?;
+        let mut state = self.state()?;
         state.config_mut().options_mut().catalog.default_schema = self.name.clone();
-        rewrite(&mut statement, &functions())
-            .map_err(|error| DataFusionError::External(error.into()))?;
+        rewrite(&mut statement, &functions())?;
         state.statement_to_plan(statement).await
     }
 
     async fn rule_matches(&self) -> Result<Arc<dyn TableProvider>> {
         let paths = lock(&self.scope).rules.clone();
-        let rules = rules::all(&paths).map_err(|error| DataFusionError::External(error.into()))?;
+        let rules = rules::all(&paths)?;
         Ok(Arc::new(SharedScans(
             rule_matches::plan(self, &rules).await?,
         )))
@@ -137,6 +127,10 @@ impl Catalog {
     }
 }
 
+fn scan(definition: &TableDef, table: Arc<dyn TableProvider>) -> Result<LogicalPlanBuilder> {
+    LogicalPlanBuilder::scan(definition.name, provider_as_source(table), None)
+}
+
 impl fmt::Debug for Catalog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
@@ -158,6 +152,7 @@ impl SchemaProvider for Catalog {
             return self.created.table(name).await;
         };
         match definition.view() {
+            Some(_) if self.is_stored_view(name)? => Ok(Some(self.stored(definition)?)),
             Some(query) => self.view(definition, query).await.map(Some),
             None => self.scoped(definition).map(Some),
         }

@@ -7,6 +7,12 @@ use datafusion::sql::sqlparser::parser::ParserError;
 use crate::error::Error;
 use crate::schema;
 
+impl From<Error> for DataFusionError {
+    fn from(error: Error) -> Self {
+        Self::External(error.into())
+    }
+}
+
 pub fn explain(error: DataFusionError) -> Error {
     Error::Query(match error.find_root() {
         DataFusionError::External(cause) => match cause.downcast_ref() {

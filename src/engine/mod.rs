@@ -2,8 +2,10 @@
 
 mod arithmetic;
 mod catalog;
+mod database;
 mod interrupt;
 mod message;
+mod relaunch;
 mod rewrite;
 mod rows;
 mod rule_matches;

@@ -11,6 +11,8 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::DataFusionError;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::context::SQLOptions;
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::{
     CreateMemoryTable, CreateView, DdlStatement, DropTable, LogicalPlan, ScalarUDF, SetVariable,
 };
@@ -18,7 +20,8 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use tokio::runtime::Runtime;
 
 use super::arithmetic::WideArithmetic;
-use super::catalog::{Catalog, Database, MAIN};
+use super::catalog::{Catalog, MAIN};
+use super::database::Database;
 use super::interrupt::Interrupt;
 use super::message::explain;
 use super::rewrite::rewrite;
@@ -32,6 +35,8 @@ use crate::sync::lock;
 const ROOT: &str = "cuxray";
 /// Plans are walked recursively, and a gate over many rules is deep.
 const WORKER_STACK_BYTES: usize = 16 << 20;
+/// The least that one partition needs in order to spill, and not fail.
+const BYTES_PER_PARTITION: usize = 128 << 20;
 
 /// What a statement may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +63,7 @@ pub struct Session {
 impl Session {
     /// Opens files and folders. Images are unpacked only when a query needs them.
     pub fn open(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Self, Error> {
-        let mut session = Self::new(Arc::default())?;
+        let mut session = Self::new(Arc::default(), None)?;
         session.attach(MAIN, inputs)?;
         Ok(session)
     }
@@ -69,7 +74,7 @@ impl Session {
         name: &str,
         inputs: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Result<(), Error> {
-        let database = Database::unopened(
+        let database = Database::new(
             inputs.into_iter().map(Into::into).collect(),
             self.work.clone(),
         );
@@ -88,8 +93,9 @@ impl Session {
         Ok(last)
     }
 
-    /// A session over the current folder, which is read only if a query needs it.
-    pub(crate) fn new(work: Arc<Work>) -> Result<Self, Error> {
+    /// A session over the current folder, which is read only if a query needs it. Sorts and
+    /// aggregations that would pass `memory_limit` spill to disk.
+    pub(crate) fn new(work: Arc<Work>, memory_limit: Option<usize>) -> Result<Self, Error> {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_stack_size(WORKER_STACK_BYTES)
             .enable_all()
@@ -97,7 +103,7 @@ impl Session {
             .map_err(|error| Error::Query(format!("cannot start threads: {error}")))?;
         let functions = functions();
         let mut session = Self {
-            context: context(&functions),
+            context: context(&functions, memory_limit).map_err(explain)?,
             functions,
             databases: BTreeMap::new(),
             created: Arc::default(),
@@ -106,7 +112,7 @@ impl Session {
             interrupt: Interrupt::default(),
             runtime,
         };
-        session.register(MAIN, Database::unopened(vec![".".into()], work))?;
+        session.register(MAIN, Database::new(vec![".".into()], work))?;
         Ok(session)
     }
 
@@ -178,7 +184,16 @@ impl Session {
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Arc<Inputs>> {
         self.databases
             .values()
-            .filter_map(|database| database.opened())
+            .filter_map(|database| Some(&database.opened()?.inputs))
+    }
+
+    /// Whether some inputs turned out to hold no device code, as a folder may.
+    pub(crate) fn has_empty_input(&self) -> bool {
+        let mut opened = self
+            .databases
+            .values()
+            .filter_map(|database| database.opened());
+        opened.any(|opened| opened.inputs.images.is_empty() && opened.dataset.is_empty())
     }
 
     /// The problems that queries have met so far.
@@ -287,15 +302,32 @@ impl Session {
     }
 }
 
-fn context(functions: &[ScalarUDF]) -> SessionContext {
+fn context(
+    functions: &[ScalarUDF],
+    memory_limit: Option<usize>,
+) -> Result<SessionContext, DataFusionError> {
     // A scan is one ordered partition that is parallel inside. Splitting it again would shuffle
     // the rows, and would keep a join's keys from reaching the scan.
-    let config = SessionConfig::new()
+    let mut config = SessionConfig::new()
         .with_default_catalog_and_schema(ROOT, MAIN)
         .with_information_schema(true)
         .with_round_robin_repartition(false)
         .with_repartition_joins(false);
+    let mut runtime = RuntimeEnvBuilder::new();
+    if let Some(limit) = memory_limit {
+        runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(limit)));
+        let partitions = config
+            .target_partitions()
+            .min(limit / BYTES_PER_PARTITION)
+            .max(1);
+        config = config
+            .with_target_partitions(partitions)
+            .with_sort_spill_reservation_bytes((limit / 16).min(10 << 20))
+            // Merging batches in memory before a spill needs room that the pool no longer has.
+            .with_sort_in_place_threshold_bytes(limit);
+    }
     let mut state = SessionStateBuilder::new()
+        .with_runtime_env(runtime.build_arc()?)
         .with_config(config)
         .with_default_features();
     state
@@ -306,7 +338,7 @@ fn context(functions: &[ScalarUDF]) -> SessionContext {
         .scalar_functions()
         .get_or_insert_default()
         .extend(functions.iter().cloned().map(Arc::new));
-    SessionContext::new_with_state(state.build())
+    Ok(SessionContext::new_with_state(state.build()))
 }
 
 fn refuse_destruction(plan: &LogicalPlan) -> Result<(), Error> {

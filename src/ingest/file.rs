@@ -9,6 +9,7 @@ use crate::container::{Entry, FileKind};
 /// An input, a file in a folder, or a member of an archive.
 pub struct File {
     pub id: i64,
+    pub artifact_id: i64,
     /// The archive that holds it.
     pub parent_id: Option<i64>,
     /// Reaches into archives, as in `x.whl!pkg/_C.so`.

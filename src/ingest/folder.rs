@@ -16,8 +16,8 @@ pub fn files(root: &Path, seen: &mut HashSet<PathBuf>) -> Vec<(PathBuf, Option<F
         .sort_by_file_name()
         .into_iter();
     let walk = walk.filter_entry(|entry| {
-        !entry.file_type().is_dir()
-            || entry.file_name() != ".git" && folders.insert(real_path(entry.path()))
+        let is_ours_or_gits = || entry.file_name() == ".git" || super::is_export(entry.path());
+        !entry.file_type().is_dir() || !is_ours_or_gits() && folders.insert(real_path(entry.path()))
     });
     let (mut entries, mut found) = (Vec::new(), Vec::new());
     for entry in walk {

@@ -12,7 +12,7 @@ use crate::sass::Word;
 use crate::sync::Memo;
 
 /// Ids are `image_id * IDS_PER_IMAGE + index`, so they need no other image to be opened.
-const IDS_PER_IMAGE: i64 = 1_000_000;
+pub const IDS_PER_IMAGE: i64 = 1_000_000;
 
 pub struct OpenFunction {
     pub image: Arc<OpenImage>,

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use super::artifact::Artifact;
 use super::code::Peaks;
 use super::launch::Sidecar;
 use super::layout::Layouts;
@@ -22,6 +23,7 @@ use crate::sync::lock;
 
 #[derive(Default)]
 pub struct Inputs {
+    pub artifacts: Vec<Artifact>,
     /// In the order given, each archive before its members. Ids count from 1.
     pub files: Vec<Arc<File>>,
     pub images: Vec<Arc<Image>>,
@@ -34,23 +36,39 @@ pub struct Inputs {
     problems: Mutex<BTreeSet<Problem>>,
 }
 
+/// How a file came to be an input.
+#[derive(Clone, Copy)]
+struct Place {
+    artifact_id: i64,
+    is_named: bool,
+}
+
 impl Inputs {
     /// Lists files and folders. Fails if a file that is named here is unreadable or holds no CUDA.
     pub fn open(paths: &[PathBuf], work: Arc<Work>) -> Result<Arc<Self>, Error> {
         let (mut listed, mut seen) = (Vec::new(), HashSet::new());
-        for path in paths {
-            if path.is_dir() {
-                let files = folder::files(path, &mut seen).into_iter();
-                listed.extend(files.map(|(path, fault)| (path, fault, false)));
-            } else if seen.insert(folder::real_path(path)) {
-                listed.push((path.clone(), None, true));
-            }
-        }
-        let inputs = Self {
+        let mut inputs = Self {
             work,
             ..Self::default()
         };
-        let explore = |(path, fault, is_named): (PathBuf, Option<Fault>, bool)| {
+        for path in paths {
+            let artifact_id = inputs.artifacts.len() as i64 + 1;
+            let place = Place {
+                artifact_id,
+                is_named: !path.is_dir(),
+            };
+            if !place.is_named {
+                let files = folder::files(path, &mut seen).into_iter();
+                listed.extend(files.map(|(path, fault)| (path, fault, place)));
+            } else if seen.insert(folder::real_path(path)) {
+                listed.push((path.clone(), None, place));
+            }
+            inputs.artifacts.push(Artifact {
+                id: artifact_id,
+                path: path.clone(),
+            });
+        }
+        let explore = |(path, fault, place): (PathBuf, Option<Fault>, Place)| {
             let shown = path
                 .strip_prefix(".")
                 .unwrap_or(&path)
@@ -60,7 +78,7 @@ impl Inputs {
                 Some(fault) => Found::new(shown, Origin::Disk(path)).with_fault(fault),
                 None => inputs.explorer().on_disk(shown, path, 0),
             };
-            (found, is_named)
+            (found, place)
         };
         let found = listed
             .into_par_iter()
@@ -72,22 +90,36 @@ impl Inputs {
 
     /// Lists one file that is already in memory.
     pub fn of_bytes(path: &str, bytes: Bytes, work: Arc<Work>) -> Result<Arc<Self>, Error> {
-        let inputs = Self {
+        let mut inputs = Self {
             work,
             ..Self::default()
         };
         let found = Found::new(path.to_owned(), Origin::Memory(bytes.clone()));
         let found = inputs.explorer().explore(found, &bytes, 0);
-        inputs.index(vec![(found, true)])
+        inputs.artifacts.push(Artifact {
+            id: 1,
+            path: path.into(),
+        });
+        inputs.index(vec![(
+            found,
+            Place {
+                artifact_id: 1,
+                is_named: true,
+            },
+        )])
     }
 
     pub fn report(&self, file: &File, fault: Fault) {
         let (path, in_named_input) = (file.path.clone(), file.is_named && !fault.kind.is_gap());
-        lock(&self.problems).insert(Problem {
+        self.add_problem(Problem {
             path,
             fault,
             in_named_input,
         });
+    }
+
+    pub fn add_problem(&self, problem: Problem) {
+        lock(&self.problems).insert(problem);
     }
 
     /// The problems met so far. Those inside an image show only once it has been opened.
@@ -105,22 +137,22 @@ impl Inputs {
         Explorer { shelf, work }
     }
 
-    fn index(mut self, roots: Vec<(Found, bool)>) -> Result<Arc<Self>, Error> {
+    fn index(mut self, roots: Vec<(Found, Place)>) -> Result<Arc<Self>, Error> {
         let mut sidecars = HashMap::new();
-        for (root, is_named) in &roots {
-            if let Some(fault) = is_named.then(|| why_useless(root)).flatten() {
+        for (root, place) in &roots {
+            if let Some(fault) = place.is_named.then(|| why_useless(root)).flatten() {
                 let (path, message) = (root.path.clone(), fault.message);
                 return Err(Error::Input { path, message });
             }
             list_sidecars(root, &mut sidecars);
         }
-        for (root, is_named) in roots {
-            self.add(root, None, is_named, &sidecars);
+        for (root, place) in roots {
+            self.add(root, None, place, &sidecars);
         }
         Ok(Arc::new(self))
     }
 
-    fn add(&mut self, found: Found, parent: Option<&File>, is_named: bool, sidecars: &Sidecars) {
+    fn add(&mut self, found: Found, parent: Option<&File>, place: Place, sidecars: &Sidecars) {
         let id = self.files.len() as i64 + 1;
         let file = Arc::new(File {
             id,
@@ -134,7 +166,8 @@ impl Inputs {
             size: found.size,
             stored_size: found.stored_size,
             device_size: found.content.device_size,
-            is_named,
+            artifact_id: place.artifact_id,
+            is_named: place.is_named && parent.is_none(),
             source: found.source,
         });
         self.files.push(file.clone());
@@ -162,7 +195,7 @@ impl Inputs {
             }));
         }
         for member in found.members {
-            self.add(member, Some(&file), false, sidecars);
+            self.add(member, Some(&file), place, sidecars);
         }
     }
 

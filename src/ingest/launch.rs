@@ -42,7 +42,7 @@ impl fmt::Display for BlockShape {
 }
 
 /// What the user says of every launch. It overrides what the inputs say.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LaunchOptions {
     pub block: Option<BlockShape>,
     pub smem_dynamic: Option<u32>,

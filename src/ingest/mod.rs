@@ -1,5 +1,6 @@
 //! The index of the inputs: files and images are listed at once, and opened only on demand.
 
+mod artifact;
 mod code;
 mod file;
 mod folder;
@@ -16,8 +17,9 @@ mod twins;
 mod walk;
 mod work;
 
+pub use artifact::{content_hash, is_export};
 pub use file::{File, Image};
-pub use function::OpenFunction;
+pub use function::{IDS_PER_IMAGE, OpenFunction};
 pub use image::OpenImage;
 pub use inputs::{Inputs, is_binary};
 pub use launch::{BlockShape, LaunchOptions};

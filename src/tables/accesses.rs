@@ -1,7 +1,7 @@
 //! The `accesses` table, and the columns of `kernels` that sum it up.
 
 use super::source::{self, Located};
-use super::{Of, Cell, Rows, Table};
+use super::{Cell, Of, Rows, Table};
 use crate::analysis::access::{Access, Cost, Direction, Unknown};
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;

@@ -9,6 +9,7 @@ pub(super) static TABLE: Table = Table::Inputs(&Rows::<Arc<Inputs>, Arc<File>> {
     rows: |inputs| inputs.files.clone(),
     columns: &[
         ("file_id", |_, file| file.id.into()),
+        ("artifact_id", |_, file| file.artifact_id.into()),
         ("parent_id", |_, file| file.parent_id.into()),
         ("path", |_, file| file.path.as_str().into()),
         ("kind", |_, file| file.kind.name().into()),

@@ -1,6 +1,6 @@
 //! The `instruction_counts` table.
 
-use super::{Rows, Table, cfg_loops};
+use super::{Of, Rows, Table, cfg_loops};
 use crate::analysis::Obstacle;
 use crate::analysis::census::{self, Count};
 use crate::cubin::{Location, is_system_header};
@@ -9,7 +9,7 @@ use crate::ptx;
 use crate::sass::pc_of;
 
 pub(super) static TABLE: Table = Table::Functions {
-    of: |f| f.is_final_sass() || f.ptx().is_some(),
+    of: Of::SassOrPtx,
     bytes_per_row: 512,
     rows: &Rows::<OpenFunction, Row> {
         rows: |f| of_ptx(f).or_else(|| of_sass(f)).unwrap_or_default(),

@@ -1,6 +1,6 @@
 //! The `kernels` table.
 
-use super::{Of, Cell, Rows, Table, accesses, stub};
+use super::{Cell, Of, Rows, Table, accesses, stub};
 use crate::cubin::{self, Function, SpillSite};
 use crate::fingerprint::{Fingerprints, Sameness};
 use crate::ingest::{BlockShape, OpenFunction};

@@ -40,6 +40,7 @@ impl Parent for Arc<OpenImage> {
     fn key(name: &str) -> Option<Key<Self>> {
         let get: fn(&Self) -> Cell = match name {
             "image_id" => |image| image.id.into(),
+            "artifact_id" => |image| image.file.artifact_id.into(),
             "file_id" => |image| image.file.id.into(),
             "fatbin_id" => |image| image.fatbin_id.into(),
             "path" => |image| image.file.path.as_str().into(),

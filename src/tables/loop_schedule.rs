@@ -1,7 +1,7 @@
 //! The `loop_schedule` table, and the columns of `cfg_loops` that sum it up.
 
 use super::source::{self, Located};
-use super::{Of, Cell, Rows, Table, cfg_loops};
+use super::{Cell, Of, Rows, Table, cfg_loops};
 use crate::analysis::timing::{MEASURED_SM, Schedule, Slot};
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;

@@ -3,6 +3,7 @@
 
 mod accesses;
 mod archs;
+mod artifacts;
 mod attributes;
 mod cell;
 mod cfg_loops;
@@ -31,7 +32,7 @@ mod stub;
 #[cfg(test)]
 mod tests;
 
-pub use scan::{LazyInputs, LazyTable};
+pub use scan::LazyTable;
 
 use crate::container::ImageKind;
 use crate::ingest::{Inputs, OpenFunction, OpenImage};
@@ -64,17 +65,20 @@ enum Of {
     Sass,
     /// The entry points among those.
     Kernels,
+    /// All but the twins.
+    SassOrPtx,
 }
 
 impl Of {
     /// Whether an image may hold such a function. One that cannot is not unpacked.
     fn may_be_in(self, image: &OpenImage) -> bool {
-        matches!(self, Self::All) || image.entry.kind != ImageKind::Ptx
+        matches!(self, Self::All | Self::SassOrPtx) || image.entry.kind != ImageKind::Ptx
     }
 
     fn accepts(self, function: &OpenFunction) -> bool {
         match self {
             Self::All => true,
+            Self::SassOrPtx => !function.is_twin(),
             Self::Sass => function.is_final_sass(),
             Self::Kernels => function.is_kernel() && function.is_final_sass(),
         }
@@ -85,6 +89,7 @@ fn find(name: &str) -> Option<&'static Table> {
     Some(match name {
         "accesses" => &accesses::TABLE,
         "archs" => &archs::TABLE,
+        "artifacts" => &artifacts::TABLE,
         "attributes" => &attributes::TABLE,
         "cfg_loops" => &cfg_loops::TABLE,
         "files" => &files::TABLE,
@@ -94,6 +99,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "instruction_counts" => &instruction_counts::TABLE,
         "instructions" => &instructions::TABLE,
         "kernels" => &kernels::TABLE,
+        "labels" => &artifacts::LABELS,
         "line_pressure" => &line_pressure::TABLE,
         "loop_schedule" => &loop_schedule::TABLE,
         "notes" => &notes::TABLE,

@@ -11,7 +11,7 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchema, Statistics};
 use datafusion::config::ConfigOptions;
 use datafusion::datasource::source::{DataSource, DataSourceExec};
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
@@ -133,7 +133,7 @@ impl TableProvider for LazyTable {
         Ok(DataSourceExec::from_data_source(Scan {
             table: self.clone(),
             inputs: match self.reads_inputs() {
-                true => (self.inputs)().map_err(|error| DataFusionError::External(error.into()))?,
+                true => (self.inputs)()?,
                 false => Arc::default(),
             },
             filters: filters.iter().map(plan_filter).collect::<Result<_>>()?,

@@ -1,7 +1,7 @@
 //! The `shared_layouts` table.
 
 use super::source::{self, Located};
-use super::{Of, Cell, Rows, Table, accesses};
+use super::{Cell, Of, Rows, Table, accesses};
 use crate::analysis::access::{Change, Layout};
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;

@@ -1,15 +1,16 @@
 //! The only integration binary, since each one links the engine again.
 
 mod advise;
+mod bad_input;
 mod diff;
+mod export;
 mod flow;
 mod gate;
 mod loads;
 mod occupancy;
 mod predictions;
-mod repl;
-mod bad_input;
 mod pushdown;
+mod repl;
 mod reports;
 mod sass;
 mod schema;

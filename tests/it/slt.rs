@@ -1,4 +1,5 @@
-//! Runs `tests/sql/**/*.slt`, each in a session of its own. `SLT=name` picks the files by path.
+//! Runs `tests/sql/**/*.slt`, each in a session of its own, on binaries and on their exports.
+//! `SLT=name` picks the files by path.
 //!
 //! A file names its fixtures in comments: `# inputs: a.cubin b.o` and `# attach: old a.cubin`.
 //! The statement `run NAME [PARAM=VALUE]...` stands for that stock query; with `as TABLE` at its
@@ -12,9 +13,10 @@ use cuxray::arrow::array::RecordBatch;
 use cuxray::arrow::util::display::{ArrayFormatter, FormatOptions};
 use cuxray::{Error, Session};
 use sqllogictest::{DB, DBOutput, DefaultColumnType, Runner};
+use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::support::{cuxray, root};
+use crate::support::{Done, command, cuxray, root};
 
 struct Database(Session);
 
@@ -67,14 +69,15 @@ fn text_rows(batch: &RecordBatch) -> Vec<Vec<String>> {
         .collect()
 }
 
-fn open(script: &str) -> Result<Session, Error> {
+/// Gives the input that stands for a fixture.
+type Resolve<'a> = &'a (dyn Fn(&str) -> PathBuf + Sync);
+
+fn open(script: &str, path: Resolve) -> Result<Session, Error> {
     let lists = |key: &'static str| {
         script
             .lines()
             .filter_map(move |line| Some(line.strip_prefix(key)?.split_whitespace()))
     };
-    // Tests run in the crate's root, so that paths read the same on every machine.
-    let path = |name| format!("fixtures/{name}");
     let mut session = Session::open(lists("# inputs:").flatten().map(path))?;
     for mut words in lists("# attach:") {
         session.attach(words.next().unwrap(), words.map(path))?;
@@ -82,15 +85,39 @@ fn open(script: &str) -> Result<Session, Error> {
     Ok(session)
 }
 
-fn failure(path: &Path) -> Option<String> {
+fn failure(path: &Path, resolve: Resolve) -> Option<String> {
     let script = std::fs::read_to_string(path).unwrap();
-    let mut runner = Runner::new(|| async { open(&script).map(Database) });
+    let mut runner = Runner::new(|| async { open(&script, resolve).map(Database) });
     let outcome = runner.run_script_with_name(&script, path.display().to_string());
     outcome.err().map(|error| error.to_string())
 }
 
+/// Tests run in the crate's root, so that paths read the same on every machine.
+fn relative(fixture: &str) -> PathBuf {
+    format!("fixtures/{fixture}").into()
+}
+
 #[test]
-fn sql_files_give_their_expected_rows() {
+fn sql_files_give_their_rows_on_binaries() {
+    run_all(&relative);
+}
+
+#[test]
+fn sql_files_give_their_rows_on_exports() {
+    let exports = TempDir::new().unwrap();
+    run_all(&|fixture| {
+        let export = exports.path().join(fixture.replace('/', "-"));
+        let mut command = command();
+        command
+            .current_dir(root())
+            .arg("export")
+            .arg(relative(fixture));
+        Done::of(command.arg("--to").arg(&export).args(["--tables", "all"])).ok();
+        export
+    });
+}
+
+fn run_all(resolve: Resolve) {
     let wanted = std::env::var("SLT").unwrap_or_default();
     let files: Vec<PathBuf> = (WalkDir::new(root().join("tests/sql")).into_iter())
         .map(|entry| entry.unwrap().into_path())
@@ -108,7 +135,7 @@ fn sql_files_give_their_expected_rows() {
     let next = || queue.lock().unwrap().pop();
     let work = || {
         let found: Vec<_> = std::iter::from_fn(next)
-            .filter_map(|path| failure(&path))
+            .filter_map(|path| failure(&path, resolve))
             .collect();
         failures.lock().unwrap().extend(found);
     };

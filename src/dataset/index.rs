@@ -1,0 +1,135 @@
+//! The whole artifacts of some exports.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrow::array::AsArray;
+use rayon::prelude::*;
+
+use super::read::{batches, damaged, footer, footer_value};
+use super::{ARTIFACTS, Counts, IdShift, Key, LABELS, Manifest, PROBLEMS};
+use crate::error::{Error, Fault, FaultKind, Problem};
+use crate::schema;
+
+#[derive(Debug, Default)]
+pub struct Dataset {
+    /// Export by export; within one, by path and then by labels.
+    pub(super) artifacts: Vec<Artifact>,
+    /// Those met when the artifacts were exported, and one for each export that did not finish.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub(super) struct Artifact {
+    pub export: Arc<Path>,
+    pub key: Key,
+    pub path: String,
+    pub shift: IdShift,
+}
+
+impl Dataset {
+    /// Ids go on from `taken`, those of the binaries that are open beside the exports.
+    pub fn open(exports: &[PathBuf], mut taken: Counts) -> Result<Self, Error> {
+        let (mut dataset, mut found, mut seen) = (Self::default(), Vec::new(), BTreeSet::new());
+        for export in exports {
+            let mut whole = dataset.list(export)?;
+            whole.retain(|key| seen.insert(*key));
+            let export: Arc<Path> = export.as_path().into();
+            let read = |key: Key| {
+                Ok((
+                    manifest(&key.file(&export, ARTIFACTS))?,
+                    key,
+                    export.clone(),
+                ))
+            };
+            let mut artifacts = whole
+                .into_par_iter()
+                .map(read)
+                .collect::<Result<Vec<_>, Error>>()?;
+            artifacts.sort_by(|(a, ..), (b, ..)| (&a.path, &a.labels).cmp(&(&b.path, &b.labels)));
+            found.append(&mut artifacts);
+        }
+        for (manifest, key, export) in found {
+            let shift = IdShift::to_read(key, taken);
+            if manifest.problems > 0 {
+                dataset.read_problems(&key.file(&export, PROBLEMS), shift)?;
+            }
+            taken = taken + manifest.counts;
+            dataset.artifacts.push(Artifact {
+                export,
+                key,
+                path: manifest.path,
+                shift,
+            });
+        }
+        Ok(dataset)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.artifacts.is_empty()
+    }
+
+    /// Whether every artifact has this table.
+    pub fn has(&self, table: &str) -> bool {
+        (self.artifacts.iter()).all(|artifact| artifact.key.file(&artifact.export, table).is_file())
+    }
+
+    /// The whole artifacts of one export. The others become problems.
+    fn list(&mut self, export: &Path) -> Result<BTreeSet<Key>, Error> {
+        // In this order, an export that finishes meanwhile is not taken for one that was cut off.
+        let (begun, whole) = (keys(&export.join(LABELS))?, keys(&export.join(ARTIFACTS))?);
+        if whole.is_empty() {
+            let message =
+                "the export holds no finished artifact; run `cuxray export` again".to_owned();
+            return Err(Error::Input {
+                path: export.display().to_string(),
+                message,
+            });
+        }
+        self.problems
+            .extend(begun.difference(&whole).map(|key| Problem {
+                path: key.file(export, LABELS).display().to_string(),
+                fault: Fault::truncated(
+                    "the export of this artifact did not finish, so it is left out; run it again",
+                ),
+                in_named_input: false,
+            }));
+        Ok(whole)
+    }
+
+    fn read_problems(&mut self, file: &Path, shift: IdShift) -> Result<(), Error> {
+        let columns = schema::table(PROBLEMS).expect("the schema has it").arrow();
+        for batch in batches(file, PROBLEMS, columns, shift)? {
+            let batch = batch?;
+            let [path, kind, message] =
+                ["path", "kind", "message"].map(|name| batch[name].as_string_view());
+            self.problems
+                .extend((0..batch.num_rows()).map(|row| Problem {
+                    path: path.value(row).to_owned(),
+                    fault: Fault::new(FaultKind::named(kind.value(row)), message.value(row)),
+                    in_named_input: false,
+                }));
+        }
+        Ok(())
+    }
+}
+
+fn keys(table: &Path) -> Result<BTreeSet<Key>, Error> {
+    let names = std::fs::read_dir(table)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+    let names: Vec<_> = names.map_err(|error| Error::Input {
+        path: table.display().to_string(),
+        message: Fault::from(error).message,
+    })?;
+    Ok(names
+        .iter()
+        .filter_map(|name| Key::of_file(name.to_str()?))
+        .collect())
+}
+
+fn manifest(file: &Path) -> Result<Manifest, Error> {
+    let (_, metadata) = footer(file)?;
+    let text = footer_value(&metadata, Manifest::KEY).unwrap_or_default();
+    serde_json::from_str(text).map_err(|error| damaged(file, format_args!("its manifest: {error}")))
+}

@@ -1,0 +1,14 @@
+//! Exports: folders of Parquet files, one folder for each table and one file in it for each artifact.
+//! This module has their layout and reads them; `export` writes them. `docs/fleets.md` has the format.
+
+mod ids;
+mod index;
+mod layout;
+mod read;
+mod table;
+
+pub use ids::{Counts, IdShift};
+pub use index::Dataset;
+pub use layout::{ARTIFACTS, Key, LABELS, Manifest, PROBLEMS, STORED_VIEWS, version_entry};
+pub use read::footer;
+pub use table::StoredTable;

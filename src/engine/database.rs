@@ -1,0 +1,70 @@
+//! One set of inputs: binaries, exports, or both.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use crate::dataset::{Counts, Dataset};
+use crate::error::Error;
+use crate::ingest::{Inputs, Work, is_export};
+
+pub struct Database {
+    binaries: Vec<PathBuf>,
+    exports: Vec<PathBuf>,
+    work: Arc<Work>,
+    opened: OnceLock<Opened>,
+}
+
+pub struct Opened {
+    /// It holds the problems of the exports too.
+    pub inputs: Arc<Inputs>,
+    pub dataset: Arc<Dataset>,
+}
+
+impl Database {
+    /// Reads nothing yet.
+    pub fn new(paths: Vec<PathBuf>, work: Arc<Work>) -> Arc<Self> {
+        let (exports, binaries) = paths.into_iter().partition(|path| is_export(path));
+        Arc::new(Self {
+            binaries,
+            exports,
+            work,
+            opened: OnceLock::new(),
+        })
+    }
+
+    pub fn of(inputs: Arc<Inputs>) -> Arc<Self> {
+        let (binaries, exports, dataset) = Default::default();
+        let work = inputs.work.clone();
+        Arc::new(Self {
+            binaries,
+            exports,
+            work,
+            opened: Opened { inputs, dataset }.into(),
+        })
+    }
+
+    pub fn has_exports(&self) -> bool {
+        !self.exports.is_empty()
+    }
+
+    pub fn has_only_exports(&self) -> bool {
+        self.has_exports() && self.binaries.is_empty()
+    }
+
+    pub fn open(&self) -> Result<&Opened, Error> {
+        if let Some(opened) = self.opened() {
+            return Ok(opened);
+        }
+        let inputs = Inputs::open(&self.binaries, self.work.clone())?;
+        let dataset = Arc::new(Dataset::open(&self.exports, Counts::of(&inputs))?);
+        dataset
+            .problems
+            .iter()
+            .for_each(|problem| inputs.add_problem(problem.clone()));
+        Ok(self.opened.get_or_init(|| Opened { inputs, dataset }))
+    }
+
+    pub fn opened(&self) -> Option<&Opened> {
+        self.opened.get()
+    }
+}

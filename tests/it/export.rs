@@ -1,0 +1,340 @@
+//! Exports: equal answers, many writers, kills, and a format that stays readable.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use serde_json::json;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::support::{command, cuxray, fixture, rows, zip_of};
+
+const SMALL: &str = "containers/zstd.fatbin";
+const DEMO: &str = "containers/demo.fatbin";
+const VERSION_1: &str = "export-v1";
+
+struct Export {
+    folder: TempDir,
+}
+
+impl Export {
+    fn new() -> Self {
+        Self {
+            folder: TempDir::new().unwrap(),
+        }
+    }
+
+    fn path(&self) -> &str {
+        self.folder.path().to_str().unwrap()
+    }
+
+    /// Exports, and gives the status of the first input.
+    #[track_caller]
+    fn add(&self, args: &[&str]) -> String {
+        rows([&["export", "--to", self.path()], args].concat())[0]["status"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
+    fn count(&self, table: &str) -> i64 {
+        rows([
+            "sql",
+            &format!("select count(*) as n from {table}"),
+            self.path(),
+        ])[0]["n"]
+            .as_i64()
+            .unwrap()
+    }
+
+    fn files_in(&self, table: &str) -> Vec<PathBuf> {
+        files_under(&self.folder.path().join(table))
+    }
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(|entry| entry.into_path())
+        .collect()
+}
+
+#[test]
+fn every_table_reads_as_it_does_from_the_binaries_ids_included() {
+    let inputs = [
+        "containers/linked.so",
+        "containers/static.a",
+        "flow/sm_90.cubin",
+        "triton",
+    ];
+    let export = Export::new();
+    export.add(&[&inputs[..], &["--tables", "all"]].concat());
+    let mut script = String::new();
+    for table in fs::read_dir(export.path()).unwrap() {
+        script += &format!("select * from {};", table.unwrap().file_name().display());
+    }
+    let answer = |inputs: &[&str]| {
+        let mut lines: Vec<_> = rows([&["sql", &script], inputs].concat())
+            .iter()
+            .map(|row| row.to_string())
+            .collect();
+        lines.sort();
+        lines
+    };
+    let expected = answer(&inputs);
+    assert!(script.contains("instructions") && expected.len() > 1000);
+    assert!(answer(&[export.path()]) == expected);
+}
+
+#[test]
+fn commands_and_flags_work_on_an_export() {
+    let export = Export::new();
+    export.add(&[DEMO]);
+    for command in [
+        &["ls"][..],
+        &["loads", "--device", "sm_86,sm_120", "--all"],
+        &["run", "spills", "--arch", "sm_90", "--kernel", "^spills"],
+        &[
+            "sql",
+            "select name, threads, occupancy_pct, occupancy_limiter from kernels",
+            "--threads",
+            "96",
+            "--smem-dynamic",
+            "40000",
+        ],
+    ] {
+        let on = |input| rows([command, &["--no-color", input]].concat());
+        assert_eq!(on(export.path()), on(DEMO), "{command:?}");
+    }
+    let both = rows([
+        "sql",
+        "select count(distinct function_id) as n from kernels",
+        export.path(),
+        SMALL,
+    ]);
+    assert_eq!(both, [json!({"n": 14})]);
+}
+
+#[test]
+fn a_repeat_writes_nothing_and_another_name_or_label_is_another_artifact() {
+    let export = Export::new();
+    assert_eq!(export.add(&[SMALL, "--label", "build=1"]), "exported");
+    let written = |export: &Export| {
+        export
+            .files_in("")
+            .iter()
+            .map(|file| file.metadata().unwrap().modified().unwrap())
+            .collect::<Vec<_>>()
+    };
+    let before = written(&export);
+    assert_eq!(export.add(&[SMALL, "--label", "build=1"]), "unchanged");
+    assert_eq!(written(&export), before);
+    export.add(&[SMALL, "--label", "build=2"]);
+    export.add(&[&format!("./{SMALL}"), "--label", "build=1"]);
+    assert_eq!(
+        (
+            export.count("artifacts"),
+            export.count("labels"),
+            export.count("kernels")
+        ),
+        (3, 3, 6)
+    );
+    // As another engine sees the files.
+    let raw = format!(
+        "create external table k stored as parquet location '{}/kernels/'; select count(distinct function_id) as n from k",
+        export.path()
+    );
+    assert_eq!(rows(["sql", &raw]), [json!({"n": 6})]);
+}
+
+#[test]
+fn a_table_that_was_not_exported_is_an_error_until_it_is() {
+    let export = Export::new();
+    export.add(&[SMALL, "--tables", "kernels"]);
+    assert_eq!(export.count("kernels"), 2);
+    for table in ["images", "instructions"] {
+        cuxray(["sql", &format!("from {table}"), export.path()])
+            .refused(&["was not exported", &format!("--tables {table}")]);
+    }
+    export.add(&[SMALL, "--tables", "instructions"]);
+    assert_eq!((export.count("images"), export.count("artifacts")), (3, 1));
+    assert!(export.count("instructions") > 0);
+    cuxray(["export", SMALL, "--to", export.path(), "--tables", "kernel"])
+        .refused(&["did you mean `kernels`"]);
+}
+
+#[test]
+fn problems_travel_with_the_export_and_one_bad_input_stops_no_other() {
+    let (export, scratch) = (Export::new(), TempDir::new().unwrap());
+    let wheel = scratch.path().join("k.whl");
+    fs::write(
+        &wheel,
+        zip_of(&[
+            ("bad.cubin", b""),
+            ("k.so", &fs::read(fixture(SMALL)).unwrap()),
+        ]),
+    )
+    .unwrap();
+    cuxray([
+        "export",
+        "absent.so",
+        wheel.to_str().unwrap(),
+        "--to",
+        export.path(),
+    ])
+    .refused(&["absent.so: no such file"]);
+    let done = cuxray([
+        "sql",
+        "select kind from problems",
+        export.path(),
+        "-f",
+        "csv",
+    ]);
+    assert!(
+        done.stderr.contains("k.whl!bad.cubin: the file is empty"),
+        "{done:?}"
+    );
+    assert_eq!(done.ok(), "kind\nempty\n");
+}
+
+#[test]
+fn four_writers_share_a_folder() {
+    let export = Export::new();
+    let start = |build: &str| {
+        let args = [
+            "export",
+            SMALL,
+            DEMO,
+            "--to",
+            export.path(),
+            "--label",
+            build,
+        ];
+        command().args(args).stdout(Stdio::null()).spawn().unwrap()
+    };
+    for mut writer in ["build=1", "build=1", "build=2", "build=2"].map(start) {
+        assert!(writer.wait().unwrap().success());
+    }
+    assert_eq!(
+        (
+            export.count("artifacts"),
+            export.count("kernels"),
+            export.count("problems")
+        ),
+        (4, 28, 0)
+    );
+    assert_eq!(export.files_in("kernels").len(), 4);
+}
+
+#[test]
+fn a_killed_export_is_not_read_and_a_rerun_mends_it() {
+    let export = Export::new();
+    export.add(&[SMALL]);
+    let args = ["export", "cubins", "--to", export.path(), "--tables", "all"];
+    let mut writer = command().args(args).stdout(Stdio::null()).spawn().unwrap();
+    while export.files_in("attributes").len() < 2 {
+        assert_eq!(writer.try_wait().unwrap(), None);
+        std::thread::yield_now();
+    }
+    writer.kill().unwrap();
+    writer.wait().unwrap();
+    assert_eq!((export.count("artifacts"), export.count("kernels")), (1, 2));
+    assert_eq!(export.add(&["cubins"]), "exported");
+    assert_eq!(
+        export.count("kernels"),
+        2 + rows(["sql", "from kernels", "cubins"]).len() as i64
+    );
+    assert_eq!(export.files_in("attributes").len(), 2);
+}
+
+#[test]
+fn an_artifact_cut_off_between_renames_or_damaged_later_is_never_read_as_whole() {
+    let export = Export::new();
+    export.add(&[SMALL, DEMO]);
+    fs::remove_file(&export.files_in("artifacts")[0]).unwrap();
+    assert_eq!(
+        (export.count("artifacts"), export.count("problems")),
+        (1, 1)
+    );
+    export.add(&[SMALL, DEMO]);
+    fs::write(&export.files_in("kernels")[0], "PAR1").unwrap();
+    cuxray(["sql", "from kernels", export.path()]).refused(&[".parquet: cannot be read"]);
+    export.add(&[SMALL, DEMO]);
+    assert_eq!((export.count("kernels"), export.count("problems")), (14, 0));
+}
+
+/// A limit on the size of files stands in for a full disk.
+#[cfg(unix)]
+#[test]
+fn a_failed_write_leaves_nothing_behind() {
+    let export = Export::new();
+    export.add(&[SMALL]);
+    let before = export.files_in("");
+    let mut shell = std::process::Command::new("sh");
+    shell.args([
+        "-c",
+        r#"trap '' XFSZ; ulimit -f 8; exec "$@""#,
+        "sh",
+        env!("CARGO_BIN_EXE_cuxray"),
+    ]);
+    shell
+        .arg("export")
+        .arg(fixture(DEMO))
+        .args(["--to", export.path()]);
+    crate::support::Done::of(&mut shell).refused(&["cannot write"]);
+    assert_eq!(export.files_in(""), before);
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name() {
+    let export = Export::new();
+    export.add(&[SMALL]);
+    let file = &export.files_in("kernels")[0];
+    let mut bytes = fs::read(file).unwrap();
+    let key = b"cuxray.format_version\x18\x01";
+    let version = memchr::memmem::rfind(&bytes, key).unwrap() + key.len();
+    bytes[version] = b'2';
+    fs::write(file, bytes).unwrap();
+    cuxray(["sql", "from kernels", export.path()]).refused(&[
+        file.to_str().unwrap(),
+        "format version 2",
+        "upgrade",
+    ]);
+}
+
+/// `fixtures/export-v1` must never be written again: it is what users have stored.
+#[test]
+fn version_1_opens_whole() {
+    for table in fs::read_dir(fixture(VERSION_1)).unwrap() {
+        let table = table.unwrap().file_name().display().to_string();
+        let stored = format!(
+            "create external table t stored as parquet location '{VERSION_1}/{table}/'; from t"
+        );
+        assert_eq!(
+            rows(["sql", &format!("from {table}"), VERSION_1]).len(),
+            rows(["sql", &stored]).len(),
+            "{table}"
+        );
+    }
+    let query = "select regs, spill_store_bytes from kernels join labels using (artifact_id)
+                 where name = 'spills_floats' and label_value = '2026-02'";
+    assert_eq!(
+        rows(["sql", query, VERSION_1]),
+        [json!({"regs": 32, "spill_store_bytes": 368})]
+    );
+}
+
+#[test]
+fn a_sort_larger_than_the_memory_limit_spills_to_disk() {
+    let query = "explain analyze select value from generate_series(1, 1500000) order by value % 1000, value";
+    let plan = cuxray(["sql", query, "--memory-limit", "16M", "-f", "csv"]).ok();
+    assert!(
+        plan.contains("spill_count=") && !plan.contains("spill_count=0"),
+        "{plan}"
+    );
+}
