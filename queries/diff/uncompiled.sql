@@ -4,8 +4,8 @@
 with
 all_images as (
   select side, image_id, file_id, path, arch, kind, host_section,
-    bool_or(kind = 'cubin') over (partition by side, fatbin_id) as is_compiled,
-    bool_or(kind = 'cubin') over (partition by side, file_id) as is_linked
+    bool_or(kind in ('cubin', 'sass')) over (partition by side, fatbin_id) as is_compiled,
+    bool_or(kind in ('cubin', 'sass')) over (partition by side, file_id) as is_linked
   from (select 'old' as side, * from old.images union all select 'new' as side, * from new.images)
 ),
 bare as (select * from all_images where not is_compiled),

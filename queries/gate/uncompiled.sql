@@ -6,8 +6,8 @@
 with bare as (
   select * from (
     select image_id, path, arch, kind, host_section,
-      bool_or(kind = 'cubin') over (partition by fatbin_id) as is_compiled,
-      bool_or(kind = 'cubin') over (partition by file_id) as is_linked
+      bool_or(kind in ('cubin', 'sass')) over (partition by fatbin_id) as is_compiled,
+      bool_or(kind in ('cubin', 'sass')) over (partition by file_id) as is_linked
     from images
   )
   where not is_compiled

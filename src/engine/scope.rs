@@ -42,7 +42,7 @@ pub struct Scope {
 pub struct ArchPattern(pub Target);
 
 impl ArchPattern {
-    fn targets(self) -> impl Iterator<Item = Target> {
+    pub fn targets(self) -> impl Iterator<Item = Target> {
         [Variant::Plain, Variant::Specific, Variant::Family]
             .into_iter()
             .filter(move |&variant| [Variant::Plain, variant].contains(&self.0.variant))

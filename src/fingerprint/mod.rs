@@ -110,6 +110,14 @@ impl Fingerprints {
     }
 }
 
+/// The hash of code that came as text, and so without what it refers to. It equals that of the same
+/// code in a cubin if that refers to nothing.
+pub fn of_listing(code: &[u8]) -> u64 {
+    let mut digest = Digest::default();
+    (XxHash3_64::oneshot(code), 0_usize).hash(&mut digest);
+    digest.finish()
+}
+
 /// Gathers many small values and hashes them at once.
 #[derive(Default)]
 struct Digest(Vec<u8>);

@@ -88,49 +88,43 @@ impl Clause {
     /// The query for the kernels in `selection` that break this clause, or whose value is unknown.
     pub fn rule(&self, selection: &Selection) -> Rule {
         let Self { metric, limit, .. } = self;
+        let by_side = format!("case when value < {limit} then 'lower' else 'higher' end");
         let (broken, worse) = match self.operator.as_str() {
-            "<=" => (">", "'higher'".into()),
-            "<" => (">=", "'higher'".into()),
-            ">=" => ("<", "'lower'".into()),
-            ">" => ("<=", "'lower'".into()),
-            "!=" => ("=", "'higher'".into()),
-            _ => (
-                "<>",
-                format!("case when value < {limit} then 'lower' else 'higher' end"),
-            ),
+            "<=" => (">", "'higher'"),
+            "<" => (">=", "'higher'"),
+            ">=" => ("<", "'lower'"),
+            ">" => ("<=", "'lower'"),
+            "!=" => ("=", "'higher'"),
+            _ => ("<>", &*by_side),
         };
-        let (value, conditions) = (self.value(selection), selection.where_clause());
-        let (place, join) = match self.site() {
-            None => ("", String::new()),
-            Some((table, worst_first)) => (
-                ", site.source_file, site.line",
-                format!(
-                    "left join {table} site on site.function_id = k.function_id\n\
-                     qualify row_number() over (partition by k.function_id order by {worst_first}) = 1\n"
-                ),
-            ),
-        };
-        // An estimate may fail a gate, but cannot pass one.
-        let (value, exact) = match self.is_about_spills() {
-            true => (
-                format!("case when spill_exact or {value} {broken} {limit} then {value} end"),
-                "spill_exact",
-            ),
-            false => (value, "true"),
-        };
+        let (figure, conditions) = (self.figure(selection), selection.where_clause());
+        let (is_exact, roughly) = self.exactness();
         let shown = if metric.starts_with(OCCUPANCY) {
             "round(value, 1)"
         } else {
             "value"
         };
+        let (place, join) = self.site().map_or(("", String::new()), |(table, worst_first)| {
+            let join = format!(
+                "left join {table} site on site.function_id = k.function_id\n\
+                 qualify row_number() over (partition by k.function_id order by {worst_first}) = 1\n"
+            );
+            (", site.source_file, site.line", join)
+        });
+        // A figure that is not exact may fail a gate, but cannot pass one.
         let sql = format!(
             "with measured as (\n  \
-               select function_id, path, arch, name, mangled, {value} as value, {exact} as is_exact\n  \
+               select function_id, path, arch, name, mangled, {figure} as figure, {is_exact} as is_exact\n  \
                from kernels{conditions}\n\
+             ),\n\
+             violations as (\n  \
+               select *, case when figure {broken} {limit} then figure end as value from measured\n  \
+               where (is_exact and not figure {broken} {limit}) is not true\n\
              )\n\
              select k.path, k.arch, k.name, k.mangled, value, {worse} as worse,\n  \
-               concat('{metric} is ', case when value is null then 'unknown' when not is_exact then 'about ' end, {shown}) as message{place}\n\
-             from (select * from measured where value {broken} {limit} or value is null) k\n\
+               concat('{metric} is ', case when value is null then 'unknown' when not is_exact then '{roughly} ' end, {shown})\n    \
+                 as message{place}\n\
+             from violations k\n\
              {join}\
              order by k.function_id"
         );
@@ -146,7 +140,23 @@ impl Clause {
         self.metric.contains("spill_") && self.metric != "spill_exact"
     }
 
-    fn value(&self, selection: &Selection) -> String {
+    /// The condition under which the figure is exact, and what to call it otherwise.
+    fn exactness(&self) -> (String, &'static str) {
+        let all_analysed = |space| {
+            format!(
+                "not exists (select 1 from accesses a where a.function_id = kernels.function_id \
+                 and space = '{space}' and per_request is null)"
+            )
+        };
+        match self.metric.as_str() {
+            "bank_ways" => (all_analysed("shared"), "at least"),
+            "uncoalesced" => (all_analysed("global"), "at least"),
+            _ if self.is_about_spills() => ("spill_exact".into(), "about"),
+            _ => ("true".into(), "about"),
+        }
+    }
+
+    fn figure(&self, selection: &Selection) -> String {
         if kernel_columns().any(|column| column.name == self.metric && column.sql_type == "boolean")
         {
             return format!("cast({} as bigint)", self.metric);

@@ -1,5 +1,6 @@
 //! Functions that came as text. A listing records no resources, so they are inferred from its code.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::OpenFunction;
@@ -51,6 +52,24 @@ impl OpenFunction {
         self.count_as_analysed();
         let text = &text[module.functions[self.index].range.clone()];
         Some((self.memo).get_or_compute(|| Body::parse(&String::from_utf8_lossy(text))))
+    }
+
+    /// Its encodings if the listing has them, and else its text.
+    pub fn listed_code(&self) -> Option<Cow<'_, [u8]>> {
+        let (text, module) = self.image.listing()?;
+        let parsed = |body: &Body| {
+            let lines = body
+                .instructions
+                .iter()
+                .map(|it| Some(format!("{}\n", it.as_ref()?)));
+            Some(lines.collect::<Option<String>>()?.into_bytes().into())
+        };
+        match self.body() {
+            Some(body) if !body.code.is_empty() => Some(body.code[..].into()),
+            body => body.and_then(parsed).or(Some(
+                text[module.functions[self.index].range.clone()].into(),
+            )),
+        }
     }
 
     pub(super) fn listed_analysis(&self) -> Option<Analysis<'_>> {

@@ -2,7 +2,7 @@
 
 use super::{Cell, Of, Rows, Table, accesses, stub};
 use crate::cubin::{self, Function, SpillSite};
-use crate::fingerprint::{Fingerprints, Sameness};
+use crate::fingerprint::{self, Fingerprints, Sameness};
 use crate::ingest::{BlockShape, OpenFunction};
 
 pub(super) static TABLE: Table = Table::Functions {
@@ -93,7 +93,13 @@ pub(super) fn hash(function: &OpenFunction, sameness: Sameness) -> Cell<'static>
         let fingerprints = (function.image.memo).get_or_compute(|| Fingerprints::new(cubin));
         fingerprints.of(cubin, info, sameness)
     });
-    hash.map(|hash| format!("{hash:016x}")).into()
+    let listed = || {
+        Some(fingerprint::of_listing(&function.listed_code()?))
+            .filter(|_| sameness == Sameness::Exact)
+    };
+    hash.or_else(listed)
+        .map(|hash| format!("{hash:016x}"))
+        .into()
 }
 
 fn product(dimensions: Option<[u32; 3]>) -> Option<u32> {

@@ -78,7 +78,7 @@ fn another_folder_and_line_tables_change_no_lambda_or_static_kernel() {
 
 #[test]
 fn any_input_is_the_same_as_itself() {
-    for input in ["diff", "containers", "flow", "loads", "triton"] {
+    for input in ["diff", "containers", "flow", "loads", "ptx", "triton"] {
         assert_eq!(changes([input; 2], &["--fail-on-change"]), [] as [Value; 0]);
     }
     assert_eq!(changes(["diff"; 2], &["--size"]), [] as [Value; 0]);
@@ -312,4 +312,25 @@ fn the_shown_sql_gives_the_same_rows() {
         rows([&["run", "diff/rows"], &SPILLS[..]].concat()),
         changes(SPILLS, &[])
     );
+}
+
+#[test]
+fn a_listing_is_compared_by_its_code() {
+    for listing in ["flow/sm_90.sass", "flow/sm_90.dump"] {
+        diff([listing; 2], &["--fail-on-change", "-f", "csv"]).ok();
+        let text = fs::read_to_string(fixture(listing)).unwrap();
+        let folder = TempDir::new().unwrap();
+        let edited = folder.path().join("edited.sass");
+        // `EXIT` becomes `NOP`, in the text and in its encoding.
+        fs::write(
+            &edited,
+            text.replace(" EXIT", " NOP").replace("94d */", "918 */"),
+        )
+        .unwrap();
+        let found = changes([listing, edited.to_str().unwrap()], &["--fast"]);
+        assert!(
+            found.iter().any(|row| row["metric"] == "code_hash"),
+            "{listing}"
+        );
+    }
 }

@@ -319,3 +319,43 @@ fn one_run_writes_every_format() {
     };
     assert_eq!([uri(0), uri(1)], ["new/a.cu", TIGHT]);
 }
+
+#[test]
+fn each_folder_and_architecture_must_have_something_to_check() {
+    let empty = Scratch::new();
+    gate(&[TIGHT, &empty.path(""), "regs<=255"]).refused(&["no CUDA code", "--allow-empty"]);
+    gate(&["./diff/", "./loads", "regs<=255", "--allow-unknown"]).ok();
+    gate(&[TIGHT, "regs<=255", "--arch", "sm_90,sm_80"]).refused(&["--arch sm_80"]);
+}
+
+#[test]
+fn an_access_that_cannot_be_analysed_passes_no_gate_on_its_space() {
+    // It stores at an index that it has loaded, and uses no shared memory.
+    let run = |clause| {
+        gate(&[
+            "advise/patterns.fatbin",
+            clause,
+            "-k",
+            "^scatter$",
+            "--threads",
+            "32",
+        ])
+    };
+    run("bank_ways<=1").ok();
+    run("uncoalesced==0").refused(&["unknown_reason", "--allow-unknown"]);
+}
+
+#[test]
+fn an_estimate_can_fail_a_gate_but_cannot_pass_one() {
+    // Unlike nvdisasm, cuobjdump does not mark spills.
+    let args = |listing, clause| [listing, clause, "-k", "spilling"];
+    gate(&args("flow/sm_90.sass", "spill_bytes<=9999")).ok();
+    gate(&args("flow/sm_90.dump", "spill_bytes<=9999")).refused(&["unknown", "--allow-unknown"]);
+    let reasons = violations(&args("flow/sm_90.dump", "spill_bytes==0"), "reason");
+    assert!(
+        reasons[0]
+            .as_str()
+            .unwrap()
+            .starts_with("spill_bytes is about ")
+    );
+}

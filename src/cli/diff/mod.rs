@@ -172,15 +172,16 @@ fn judge(run: &mut Run, args: &Args, summary: &Summary, doubts: &mut Doubts) -> 
         || (args.fail_on_regression && summary.regressed > 0);
     // Only a clean verdict rests on what could not be compared.
     let would_pass = args.judges() && !found;
-    match (summary.matched, unmatched) {
-        (0, 0) => doubts.empty(verdict::nothing_matches(run)),
-        (0, _) if would_pass => doubts.empty("no old kernel matches a new one".into()),
-        _ => {}
-    }
+    let is_empty = summary.matched + unmatched == 0;
     match verdict::uncompiled(&run.objects(&Call::stock("diff/uncompiled")?)?) {
-        Some(why) if would_pass => doubts.unknown(why),
+        Some(why) if would_pass || is_empty => doubts.unknown(why),
         Some(why) => doubts.warn(why),
+        // Files that hold only PTX are known to be the same if their bytes are.
+        None if is_empty && !has_kernels(run)? => doubts.empty(verdict::nothing_matches(run)),
         None => {}
+    }
+    if would_pass && summary.matched == 0 && !is_empty {
+        doubts.empty("no old kernel matches a new one".into());
     }
     if would_pass && args.fail_on_regression {
         let unknown = run.objects(&Call::stock("diff/unknown")?)?;
@@ -193,4 +194,9 @@ fn judge(run: &mut Run, args: &Args, summary: &Summary, doubts: &mut Doubts) -> 
         }
     }
     Ok(found)
+}
+
+/// Whether the filters leave any kernel, compiled or not.
+fn has_kernels(run: &mut Run) -> Result<bool> {
+    Ok(!run.fetch(&Call::stock("diff/any_kernel")?)?.is_empty())
 }

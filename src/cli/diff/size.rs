@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Args;
+use super::{Args, has_kernels};
 use crate::cli::args::Format;
 use crate::cli::run::Run;
 use crate::cli::verdict::{self, Doubts, text};
@@ -10,7 +10,7 @@ use crate::queries::Call;
 
 pub fn write(run: &mut Run, args: &Args, doubts: &mut Doubts) -> Result<()> {
     run.materialize("diff_sizes", &Call::stock("diff/size")?)?;
-    if run.fetch(&Call::stock("diff/any_function")?)?.is_empty() {
+    if !has_kernels(run)? {
         doubts.empty(verdict::nothing_matches(run));
     }
     if !matches!(run.format, Format::Table | Format::Markdown) {

@@ -1,6 +1,7 @@
 //! Runs a gate's rules, and notes each way in which it might pass by accident.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
@@ -37,7 +38,12 @@ pub struct Checked {
 }
 
 impl Checked {
-    pub fn run(run: &mut Run, rules: &Rules, allowances: Allowances) -> Result<Self> {
+    pub fn run(
+        run: &mut Run,
+        inputs: &[PathBuf],
+        rules: &Rules,
+        allowances: Allowances,
+    ) -> Result<Self> {
         run.materialize("gate_kernels", &Call::stock("gate/kernels")?)?;
         let seen = run.objects(&call("", "select match_key, arch from gate_kernels"))?;
         let mut checked = Self {
@@ -62,6 +68,7 @@ impl Checked {
         if checked.kernels == 0 && checked.seen.is_empty() {
             checked.doubts.empty(verdict::nothing_matches(run));
         }
+        checked.note_idle_arguments(run, inputs);
         checked.note_unknown_values();
         checked.doubts.unreadable(run);
         Ok(checked)
@@ -146,6 +153,31 @@ impl Checked {
         Ok(())
     }
 
+    /// One folder or architecture of several must not go unchecked because the others have kernels.
+    fn note_idle_arguments(&mut self, run: &Run, inputs: &[PathBuf]) {
+        let images = run.session.inputs().flat_map(|inputs| &inputs.images);
+        let (paths, targets): (HashSet<_>, HashSet<_>) = images
+            .map(|image| (Path::new(&image.file.path), image.entry.target))
+            .unzip();
+        for folder in inputs
+            .iter()
+            .filter(|input| inputs.len() > 1 && input.is_dir())
+        {
+            let shown = folder.strip_prefix(".").unwrap_or(folder);
+            if !paths.iter().any(|path| path.starts_with(shown)) {
+                self.doubts
+                    .empty(format!("{}: no CUDA code in the folder", folder.display()));
+            }
+        }
+        let archs = run.session.scope().archs;
+        for arch in archs.iter().filter(|_| !self.seen.is_empty()) {
+            if !arch.targets().any(|target| targets.contains(&Some(target))) {
+                self.doubts
+                    .empty(format!("no kernel matches --arch {}", arch.0));
+            }
+        }
+    }
+
     fn note_unknown_values(&mut self) {
         let mut by_rule = BTreeMap::<&str, Vec<&Violation>>::new();
         for violation in self
@@ -179,19 +211,16 @@ fn call(name: &str, sql: &str) -> Call {
 
 /// The usual reason why the metric that `subject` names is unknown.
 fn hint(subject: &str) -> &'static str {
-    let needs_block = [
-        "occupancy",
-        "blocks_per_sm",
-        "bank_ways",
-        "uncoalesced",
-        "unanalyzed",
-    ];
+    let is_about = |metrics: &[&str]| metrics.iter().any(|metric| subject.contains(metric));
     match () {
         () if subject.contains("threads=") => "",
-        () if subject == "threads" || needs_block.iter().any(|metric| subject.contains(metric)) => {
+        () if is_about(&["bank_ways", "uncoalesced"]) => {
+            " (`accesses.unknown_reason` says why; --threads may help)"
+        }
+        () if subject == "threads" || is_about(&["occupancy", "blocks_per_sm"]) => {
             " (--threads gives the block size)"
         }
-        () if subject.contains("spill") => " (toolkits before 12.6 do not mark spills)",
+        () if is_about(&["spill"]) => " (toolkits before 12.6 do not mark spills)",
         () => "",
     }
 }

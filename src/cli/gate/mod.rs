@@ -78,7 +78,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     refuse_clashes(written.chain(args.baseline.as_deref()), &rules.files)?;
 
     let mut run = Run::start(&args.inputs, &args.common)?;
-    let mut checked = Checked::run(&mut run, &rules, args.allowances)?;
+    let mut checked = Checked::run(&mut run, &args.inputs, &rules, args.allowances)?;
     if run.shows_sql {
         return run.finish();
     }
