@@ -1,6 +1,7 @@
 //! Words into instructions, by the table of their architecture.
 
 use super::alias::alias;
+use super::lookup::Field;
 use super::table::{Form, Span, Table};
 use super::template::zero_uniform;
 use super::{Guard, Instruction, Mnemonic, Modifiers, RegisterRanges, Registers, Value, Word};
@@ -39,7 +40,10 @@ impl Decoder {
     /// The opcode and its modifiers.
     pub fn mnemonic(&self, word: Word) -> Option<Mnemonic> {
         let form = self.form(word)?;
-        if (form.fixed.iter()).any(|(field, value)| field.of(word) != *value) {
+        let holds = |values: &Vec<(Field, u64)>| {
+            values.iter().all(|(field, value)| field.of(word) == *value)
+        };
+        if !holds(&form.fixed) || form.illegal.iter().any(holds) {
             return None;
         }
         let mut mnemonic = Mnemonic {

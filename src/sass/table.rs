@@ -34,6 +34,9 @@ pub struct Form {
     /// Fields that have only one legal value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<(Field, u64)>,
+    /// Combinations of values that are illegal, though each value is legal by itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub illegal: Vec<Vec<(Field, u64)>>,
 }
 
 /// Consecutive registers: the first bit of the byte that names the lowest, and how many there are.

@@ -6,6 +6,8 @@ use std::fmt::Write;
 use anyhow::Result;
 use foldhash::HashSet;
 
+use crate::bits;
+use crate::evidence::flaws;
 use crate::nvdisasm::{Nvdisasm, Question};
 use crate::sass::{Decoder, Registers, Word};
 use crate::spans::transfers_control;
@@ -114,6 +116,39 @@ pub fn check(
         & text.report("sampled text right")
         & registers.report("sampled registers right")
         & by_text.report("registers right when judged by text"))
+}
+
+/// Flips a few bits in `sample` words. Reports whether the illegal ones are refused, and gives
+/// the legal ones.
+pub fn fuzz(
+    decoder: &Decoder,
+    nvdisasm: &mut Nvdisasm,
+    words: &[(Word, u64)],
+    sample: usize,
+) -> Result<Vec<(Word, u64)>> {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mutate = |word| {
+        let flips = 0..random.u8(1..=5);
+        bits::plain(flips.fold(word, |word, _| bits::flip(word, random.u8(32..91))))
+    };
+    let mutants: Vec<_> = spread(words, sample).into_iter().map(mutate).collect();
+    nvdisasm.ask(Question::Text, mutants.clone())?;
+    let is_legal = |word: &Word| {
+        nvdisasm
+            .text(*word)
+            .is_some_and(|(_, text)| flaws(text) == 0)
+    };
+    let (legal, illegal): (Vec<_>, Vec<_>) = mutants.into_iter().partition(is_legal);
+    let mut refused = Score::default();
+    for word in illegal {
+        refused.add(
+            word,
+            1,
+            decoder.decode(word, 0).map(|ours| ours.to_string()),
+        );
+    }
+    refused.report("illegal words refused");
+    Ok(legal.into_iter().map(|word| (word, 1)).collect())
 }
 
 /// A line for each form and mnemonic in `words`, with what nvdisasm says about its commonest word.

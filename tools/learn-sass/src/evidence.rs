@@ -13,6 +13,7 @@ use crate::sass::{Mnemonic, Operand, Word};
 pub struct Evidence<T> {
     /// In the order of asking, so real words come first.
     pub samples: Vec<(Word, T)>,
+    pub illegal: Vec<Word>,
     positions: HashMap<Word, Option<usize>>,
 }
 
@@ -20,12 +21,14 @@ impl<T> Evidence<T> {
     pub fn new() -> Self {
         Evidence {
             samples: Vec::new(),
+            illegal: Vec::new(),
             positions: HashMap::default(),
         }
     }
 
     pub fn add(&mut self, word: Word, answer: Option<T>) {
         self.positions.entry(word).or_insert_with(|| {
+            self.illegal.extend(answer.is_none().then_some(word));
             self.samples.push((word, answer?));
             Some(self.samples.len() - 1)
         });

@@ -16,6 +16,8 @@ type Set = u128;
 /// A field with this many special values is better looked up bit by bit.
 const MOST_TESTS: usize = 4;
 const MOST_VOTES: u32 = 6;
+/// The values at which an operand is likeliest to be left out.
+const DEFAULTS: [u64; 4] = [0, u64::MAX, 1, 0xff];
 const MUTANTS: usize = 60;
 
 #[derive(Default)]
@@ -290,12 +292,12 @@ impl Layouts {
         probes
     }
 
-    /// Each base with each field at its extremes, and samples with random changes.
+    /// Each base with each field at each likely default, and samples with random changes.
     fn mutants(&self, study: &mut Study) -> Vec<Word> {
         let mut probes = Vec::new();
         for field in self.fields() {
             for &(base, _) in &self.bases {
-                probes.extend([0, u64::MAX].map(|value| deposit(base, mask(field), value)));
+                probes.extend(DEFAULTS.map(|value| deposit(base, mask(field), value)));
             }
         }
         let risky = bits::union(

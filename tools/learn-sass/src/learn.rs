@@ -15,7 +15,7 @@ use crate::sass::template::Template;
 use crate::sass::{Decoder, Word};
 use crate::selector::pool;
 use crate::spelling::Spelling;
-use crate::{seeds, spans};
+use crate::{illegal, seeds, spans};
 
 /// How often a form is learned again with the real words that it does not know yet.
 const ATTEMPTS: usize = 3;
@@ -28,6 +28,7 @@ struct Learned {
     form: usize,
     uniform: bool,
     fixed: Vec<(Field, u64)>,
+    illegal: Vec<Vec<(Field, u64)>>,
     mnemonic: Vec<Lookup<Vec<Name>>>,
     layout: Lookup<Vec<Template>>,
     spans: [Lookup<Vec<Span>>; 2],
@@ -72,9 +73,12 @@ async fn learn_form(
         .chain(seeds::invented(form))
         .collect();
     study.ask(seeds.clone()).await;
-    seeds
+    if seeds
         .iter()
-        .find(|&&word| oracle.answers().text(word).is_some())?;
+        .all(|&word| oracle.answers().text(word).is_none())
+    {
+        return None;
+    }
     study.ask(seeds::borrowed(form, diverse)).await;
     if study.evidence.samples.is_empty() {
         seeds::repair(&mut study, seeds).await;
@@ -100,18 +104,28 @@ async fn learn_form(
         // The others' probes may have met new modifiers.
         spelling.learn(&mut study).await;
         let fixed = bits::fields(PROBED & !bits::REUSE & !study.evidence.varying());
-        let learned = Learned {
+        let mut learned = Learned {
             form,
             uniform: guard.is_some_and(|guard| guard.uniform),
             fixed: fixed
                 .into_iter()
                 .map(|field| (field, field.of(first)))
                 .collect(),
+            illegal: Vec::new(),
             mnemonic: spelling.lookups.clone(),
             layout: layouts.lookup(),
             spans,
         };
-        let mut unknown = learned.unknown(real, oracle.answers().sm);
+        let sm = oracle.answers().sm;
+        let (lenient, modifiers) = (
+            learned.decoder(sm),
+            spelling.relevant(&study) | layouts.selector.bits,
+        );
+        learned.illegal = illegal::learn(&mut study, modifiers, |word| {
+            lenient.decode(word, 0).is_some()
+        })
+        .await;
+        let mut unknown = learned.unknown(real, sm);
         study.ask(unknown.clone()).await;
         unknown.retain(|&word| study.evidence.get(word).is_some());
         if unknown.is_empty() || attempt == ATTEMPTS {
@@ -148,14 +162,20 @@ impl Learned {
             writes,
             uniform: self.uniform,
             fixed: self.fixed.clone(),
+            illegal: self.illegal.clone(),
         });
+    }
+
+    /// A decoder for this form alone.
+    fn decoder(&self, sm: u32) -> Decoder {
+        let mut table = Table::default();
+        self.add_to(&mut table);
+        Decoder::new(table, sm)
     }
 
     /// Some of `words` that cannot be decoded yet.
     fn unknown(&self, words: &[Word], sm: u32) -> Vec<Word> {
-        let mut table = Table::default();
-        self.add_to(&mut table);
-        let decoder = Decoder::new(table, sm);
+        let decoder = self.decoder(sm);
         let is_unknown =
             |word: &Word| decoder.registers(*word).is_none() || decoder.decode(*word, 0).is_none();
         seeds::diverse(words.iter().copied().filter(is_unknown))

@@ -5,6 +5,7 @@ mod check;
 mod cubin;
 mod evidence;
 mod fit;
+mod illegal;
 mod kernels;
 mod layouts;
 mod learn;
@@ -63,6 +64,8 @@ enum Action {
     Learn,
     /// Decode the cubins with the table, and compare a sample with nvdisasm.
     Check,
+    /// The same with random bits flipped, which gives rare and illegal words.
+    Fuzz,
     /// Print cases for tests/decode.
     Record,
 }
@@ -103,10 +106,13 @@ fn main() -> Result<ExitCode> {
             fs::write(&table, learn::to_json(&learned)?)?;
             eprintln!("{} forms in {}", learned.forms.len(), table.display());
         }
-        Action::Check => {
-            let words = cubin::words(&cubins, |word| word)?;
+        Action::Check | Action::Fuzz => {
+            let (decoder, mut words) = (decoder()?, cubin::words(&cubins, |word| word)?);
             ensure!(!words.is_empty(), "there is no code to check");
-            if !check::check(&decoder()?, &mut nvdisasm, &words, sample)? {
+            if matches!(action, Action::Fuzz) {
+                words = check::fuzz(&decoder, &mut nvdisasm, &words, sample)?;
+            }
+            if !check::check(&decoder, &mut nvdisasm, &words, sample)? {
                 return Ok(ExitCode::FAILURE);
             }
         }

@@ -80,7 +80,7 @@ impl Spelling {
     }
 
     /// The bits that have been seen to change the mnemonic or to be illegal.
-    fn relevant(&self, study: &Study) -> u128 {
+    pub fn relevant(&self, study: &Study) -> u128 {
         let illegal = self
             .bases
             .iter()
