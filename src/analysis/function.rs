@@ -1,5 +1,6 @@
 //! Everything that follows from one function's code, each part computed when it is first asked for.
 
+use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
@@ -111,18 +112,27 @@ impl<'a> Analysis<'a> {
 
     fn solve<T>(&self, answer: impl FnOnce(&Liveness) -> T) -> Result<T, Obstacle> {
         let cfg = self.cfg()?;
-        let mut effects = Vec::with_capacity(self.code.len());
-        for (number, block) in cfg.blocks().iter().enumerate() {
-            if cfg.routine(number).is_none() {
-                effects.resize(block.instructions.end, Effect::NONE);
-                continue;
-            }
-            for index in block.instructions.clone() {
-                let effect = Effect::of(&self.code, index);
-                effects.push(effect.ok_or(Obstacle::UnknownEncoding(index))?);
-            }
+        let (footprint, mut unknown) = (self.code.footprints(), Vec::new());
+        let effect = |index| match footprint(index) {
+            Some(footprint) => Effect::of_footprint(footprint),
+            None => Effect::of(&self.code, index).unwrap_or_else(|| {
+                unknown.push(index);
+                Effect::NONE
+            }),
+        };
+        // Kept, since the allocator would hand so large a buffer back to the system each time.
+        thread_local!(static EFFECTS: Cell<Vec<Effect>> = Cell::default());
+        let mut effects = EFFECTS.take();
+        effects.clear();
+        effects.extend((0..self.code.len()).map(effect));
+        let is_reachable =
+            |&index: &usize| cfg.block_of(index).and_then(|it| cfg.routine(it)).is_some();
+        if let Some(index) = unknown.into_iter().find(is_reachable) {
+            return Err(Obstacle::UnknownEncoding(index));
         }
-        Ok(answer(&Liveness::new(cfg, &effects, self.results.entry)))
+        let answer = answer(&Liveness::new(cfg, &effects, self.results.entry));
+        EFFECTS.set(effects);
+        Ok(answer)
     }
 }
 

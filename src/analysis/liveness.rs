@@ -4,10 +4,13 @@
 //! and a write can have reached it. The stack pointer counts from its first write on.
 //! Sets are solved per block; instructions are walked once to sum a block up and once to count.
 
+use std::cell::OnceCell;
+
 use super::Cfg;
 use super::cfg::Block;
 use super::graph::{Edges, Worklist};
 use super::guarded::GuardedWalk;
+use super::handover::unread_values;
 use super::registers::{Condition, Effect, RegisterSet};
 use crate::sass::Transfer;
 
@@ -97,6 +100,8 @@ pub struct Liveness<'a> {
     after_return: Vec<RegisterSet>,
     /// By block: the registers that may hold a value at its start.
     defined: Vec<RegisterSet>,
+    /// By block: what it would hand to code that we cannot see.
+    unread: OnceCell<Vec<RegisterSet>>,
 }
 
 impl<'a> Liveness<'a> {
@@ -119,6 +124,7 @@ impl<'a> Liveness<'a> {
             onward: vec![Summary::default(); blocks.len()],
             after_return: vec![RegisterSet::EMPTY; blocks.len()],
             defined: vec![RegisterSet::EMPTY; blocks.len()],
+            unread: OnceCell::new(),
         };
         liveness.solve_onward();
         liveness.solve_after_return();
@@ -300,13 +306,9 @@ impl<'a> Liveness<'a> {
         }
     }
 
-    /// What a block leaves for code that we cannot see, as arguments or results: the values it writes and does not read.
     fn handed_over(&self, block: usize) -> RegisterSet {
-        self.effects_of(block)
-            .iter()
-            .fold(RegisterSet::EMPTY, |unread, effect| {
-                (unread - effect.reads) | effect.writes
-            })
+        self.unread
+            .get_or_init(|| unread_values(self.cfg, self.effects))[block]
     }
 
     fn effects_of(&self, block: usize) -> &'a [Effect] {

@@ -6,6 +6,7 @@ mod cfg;
 mod function;
 mod graph;
 mod guarded;
+mod handover;
 mod liveness;
 mod loops;
 mod order;

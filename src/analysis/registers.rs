@@ -3,10 +3,11 @@
 use std::array;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
-use crate::sass::{Code, RegisterRanges};
+use crate::sass::{Code, Footprint, RegisterRange};
 
 /// A set of the registers R0 to R254.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(align(16))]
 pub struct RegisterSet([u64; 4]);
 
 /// `BELOW[n]` holds the registers under Rn.
@@ -21,6 +22,22 @@ static BELOW: [RegisterSet; 256] = {
     sets
 };
 
+/// `SHORT[count][first]` holds `RegisterSet::range(first, count)`: one load instead of two.
+static SHORT: [[RegisterSet; 256]; Footprint::WIDEST as usize + 1] = {
+    let mut sets = [[RegisterSet::EMPTY; 256]; _];
+    let mut entry = 256;
+    while entry < 256 * sets.len() {
+        let (count, first) = (entry / 256, entry % 256);
+        let last = first + count - 1;
+        sets[count][first] = sets[count - 1][first];
+        if last < 255 {
+            sets[count][first].0[last / 64] |= 1 << (last % 64);
+        }
+        entry += 1;
+    }
+    sets
+};
+
 impl RegisterSet {
     pub const EMPTY: Self = Self([0; 4]);
     pub const ALL: Self = Self([!0, !0, !0, !0 >> 1]);
@@ -29,6 +46,10 @@ impl RegisterSet {
     #[inline]
     pub fn range(first: u8, count: u8) -> Self {
         BELOW[usize::from(first.saturating_add(count))] - BELOW[usize::from(first)]
+    }
+
+    fn of(ranges: &[RegisterRange]) -> Self {
+        (ranges.iter()).fold(Self::EMPTY, |set, it| set | Self::range(it.first, it.count))
     }
 
     pub const fn from_bits(bits: [u64; 4]) -> Self {
@@ -61,13 +82,6 @@ impl RegisterSet {
         Self(array::from_fn(|index| {
             combine(self.0[index], other.0[index])
         }))
-    }
-}
-
-impl From<RegisterRanges> for RegisterSet {
-    #[inline]
-    fn from(ranges: RegisterRanges) -> Self {
-        (ranges.ranges().iter()).fold(Self::EMPTY, |set, it| set | Self::range(it.first, it.count))
     }
 }
 
@@ -143,14 +157,26 @@ impl Effect {
         predicate_writes: 0,
     };
 
-    #[inline]
+    #[inline(always)]
+    pub fn of_footprint(footprint: Footprint) -> Self {
+        let set = |it: RegisterRange| SHORT[usize::from(it.count)][usize::from(it.first)];
+        let [a, b, c] = footprint.reads;
+        Self {
+            reads: set(a) | set(b) | set(c),
+            writes: set(footprint.writes),
+            guard: Condition(footprint.guard),
+            predicate_writes: footprint.predicate_writes,
+        }
+    }
+
+    #[cold]
     pub fn of(code: &Code, index: usize) -> Option<Self> {
         let registers = code.registers(index)?;
         // What a uniform predicate guards names no general register.
         let guard = code.guard(index).filter(|guard| !guard.uniform);
         Some(Self {
-            reads: registers.reads.into(),
-            writes: registers.writes.into(),
+            reads: RegisterSet::of(registers.reads.ranges()),
+            writes: RegisterSet::of(registers.writes.ranges()),
             guard: guard.map_or(Condition::ALWAYS, |it| Condition::new(it.index, it.negated)),
             predicate_writes: code.predicate_writes(index),
         })
@@ -160,6 +186,17 @@ impl Effect {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_table_of_short_ranges_is_right() {
+        for (count, sets) in (0..).zip(&SHORT) {
+            assert!(
+                (0..=255)
+                    .map(|first| RegisterSet::range(first, count))
+                    .eq(*sets)
+            );
+        }
+    }
 
     #[test]
     fn ranges_cross_words_and_stop_before_rz() {

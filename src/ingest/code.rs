@@ -103,8 +103,8 @@ impl OpenFunction {
                 (FaultKind::UnknownTarget, what, index)
             }
         };
-        let (name, pc) = (self.mangled(), pc_of(index));
-        let message = format!("{name} has {what} at {pc:#x}; what depends on it is NULL");
+        let (name, pc) = (self.name().template(), pc_of(index));
+        let message = format!("{name} has {what} at {pc:#x} (function_id {})", self.id());
         self.image.report(Fault::new(kind, message));
     }
 

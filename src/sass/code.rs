@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{Decoder, Flow, Guard, Instruction, Mnemonic, Registers, Transfer, Word, predicates};
+use super::footprint::Footprints;
+use super::predicates::{self, PredicateResults};
+use super::{Decoder, Flow, Footprint, Guard, Instruction, Mnemonic, Registers, Transfer, Word};
 
 /// The first compute capability whose instructions are 16 bytes long.
 pub const FIRST_SM: u32 = 70;
@@ -145,10 +147,19 @@ impl<'a> Code<'a> {
         let Some(opcode) = self.opcode(index) else {
             return predicates::ALL;
         };
+        let results = PredicateResults::of(opcode);
         match (self.decodable(index), self.text(index)) {
-            (Some((_, word)), _) => predicates::written_by_word(opcode, word),
-            (None, text) => text.map_or(predicates::ALL, predicates::written_by_text),
+            (Some((_, word)), _) => results.written_by_word(word),
+            (None, text) => text.map_or(predicates::ALL, |text| results.written_by_text(text)),
         }
+    }
+
+    /// A fast way to most instructions' registers, guard and predicates. Where it gives `None`,
+    /// the methods above may still know.
+    pub fn footprints(&self) -> impl Fn(usize) -> Option<Footprint> + use<'a> {
+        let (footprints, words) = (Footprints::for_sm(self.sm), self.words);
+        #[inline(always)]
+        move |index| footprints?.of(words.get(index)?)
     }
 
     #[inline]

@@ -29,6 +29,10 @@ impl Decoder {
         }
     }
 
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
     /// `LDG` for `LDG.E.128`, in a few nanoseconds. The modifiers are not looked at.
     #[inline]
     pub fn opcode(&self, word: Word) -> Option<&'static str> {

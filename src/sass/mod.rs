@@ -6,6 +6,7 @@ mod class;
 mod code;
 mod decoder;
 mod flow;
+mod footprint;
 mod instruction;
 mod lookup;
 mod parse;
@@ -21,6 +22,7 @@ pub use class::{Class, Space};
 pub use code::{Code, FIRST_SM, index_of, pc_of};
 pub use decoder::Decoder;
 pub use flow::{Flow, Transfer, target_pc};
+pub use footprint::Footprint;
 pub use instruction::{
     Address, Float, Guard, Instruction, Mnemonic, Modifiers, Operand, PT, Value,
 };

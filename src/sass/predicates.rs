@@ -5,58 +5,61 @@ use super::{Class, Instruction, PT, Value, Word};
 
 pub const ALL: u8 = (1 << PT) - 1;
 
-/// Where an instruction keeps its predicate results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Results {
-    None,
+/// Where an opcode keeps its predicate results. Each mask is `ALL` or 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PredicateResults {
     /// In bits 81 to 83.
-    One,
-    /// There, and in bits 84 to 86.
-    Two,
-    Unknown,
+    first: u8,
+    /// In bits 84 to 86.
+    second: u8,
+    anywhere: u8,
 }
 
-impl Results {
-    fn of(opcode: &str) -> Self {
-        match (opcode, Class::of(opcode)) {
-            ("R2P", _) => Self::Unknown,
-            ("DSETP" | "FSETP" | "HSETP2" | "IADD3" | "IMNMX" | "ISETP" | "VIMNMX", _) => Self::Two,
-            ("BMSK" | "BREV" | "IABS" | "IDP" | "P2R" | "POPC" | "SGXT" | "SHF", _) => Self::None,
-            ("B2R" | "FCHK" | "FMNMX" | "LD" | "LDG" | "LDGMC" | "R2UR", _) => Self::One,
-            (_, Class::Predicate) => Self::Two,
-            (_, Class::Integer | Class::Atomic | Class::Texture | Class::Warp | Class::Sync) => {
-                Self::One
-            }
-            (_, Class::Other) => Self::Unknown,
-            _ => Self::None,
+impl PredicateResults {
+    pub fn of(opcode: &str) -> Self {
+        let (first, second, anywhere) = match opcode {
+            "DSETP" | "FSETP" | "HSETP2" | "IADD3" | "IMNMX" | "ISETP" | "PLOP3" | "PSETP"
+            | "VIMNMX" => (ALL, ALL, 0),
+            "ATOM" | "ATOMG" | "ATOMS" | "B2R" | "ELECT" | "FCHK" | "FLO" | "FMNMX" | "IADD"
+            | "IMAD" | "LDG" | "LEA" | "LOP3" | "MATCH" | "QSPC" | "R2UR" | "SHFL" | "SYNCS"
+            | "VABSDIFF" | "VABSDIFF4" | "VOTE" => (ALL, 0, 0),
+            "R2P" => (0, 0, ALL),
+            _ if opcode.starts_with('U') => (0, 0, 0),
+            _ => match Class::of(opcode) {
+                Class::Texture => (ALL, 0, 0),
+                Class::Other => (0, 0, ALL),
+                _ => (0, 0, 0),
+            },
+        };
+        Self {
+            first,
+            second,
+            anywhere,
         }
     }
-}
 
-pub fn written_by_word(opcode: &str, word: Word) -> u8 {
-    let field = |first| 1 << word.bits(first, 3);
-    ALL & match Results::of(opcode) {
-        Results::None => 0,
-        Results::One => field(81),
-        Results::Two => field(81) | field(84),
-        Results::Unknown => ALL,
-    }
-}
-
-/// Results stand before sources, and a general register is at most the first of them.
-pub fn written_by_text(instruction: &Instruction) -> u8 {
-    match Results::of(instruction.opcode) {
-        Results::None => 0,
-        Results::Unknown => ALL,
-        Results::One | Results::Two => {
-            let mut values = instruction.operands.iter().map(|it| it.value).peekable();
-            values.next_if(|value| matches!(value, Value::Register(_) | Value::Uniform(_)));
-            let results = values.take(2).map_while(|value| match value {
-                Value::Predicate(index) => Some(1 << index),
-                _ => None,
-            });
-            ALL & results.fold(0, |all, one: u8| all | one)
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            first: self.first | other.first,
+            second: self.second | other.second,
+            anywhere: self.anywhere | other.anywhere,
         }
+    }
+
+    #[inline]
+    pub fn written_by_word(self, word: Word) -> u8 {
+        1 << word.bits(81, 3) & self.first | 1 << word.bits(84, 3) & self.second | self.anywhere
+    }
+
+    /// Results stand before sources, and a general register is at most the first of them.
+    pub fn written_by_text(self, instruction: &Instruction) -> u8 {
+        let mut values = instruction.operands.iter().map(|it| it.value).peekable();
+        values.next_if(|value| matches!(value, Value::Register(_) | Value::Uniform(_)));
+        let results = values.take(2).map_while(|value| match value {
+            Value::Predicate(index) => Some(1 << index),
+            _ => None,
+        });
+        results.fold(0, |all, one: u8| all | one) & self.first | self.anywhere
     }
 }
 
@@ -75,7 +78,8 @@ mod tests {
             ("R2P PR, R0, 0x7e", ALL),
         ] {
             let instruction = Instruction::parse(text).unwrap();
-            assert_eq!(written_by_text(&instruction), written, "{text}");
+            let results = PredicateResults::of(instruction.opcode);
+            assert_eq!(results.written_by_text(&instruction), written, "{text}");
         }
     }
 }

@@ -6,6 +6,16 @@ use super::{Class, Instruction, Registers, Space, Value};
 /// How many registers the result takes, and each register source in order.
 type Widths = (u8, [u8; 4]);
 
+/// Before linking, nvdisasm prints addresses such as ``[R0+`(table)]``, which parse as a name.
+fn without_relocation(value: Value) -> Value {
+    match value {
+        Value::Name(name) if let Some((head, _)) = name.split_once("+`") => {
+            super::Operand::parse(&format!("{head}]")).value
+        }
+        _ => value,
+    }
+}
+
 impl Instruction {
     /// The general registers that it reads and writes, judged by its text on compute capability
     /// `sm`. `None` if the text does not tell. With an encoding, use `Decoder::registers`.
@@ -14,8 +24,12 @@ impl Instruction {
         let mut registers = Registers::default();
         let (mut has_result, mut sources) = (result > 0, sources.into_iter());
         for operand in &self.operands {
-            match operand.value {
+            match without_relocation(operand.value) {
                 Value::Predicate(_) => continue,
+                // A load of 256 bits names two runs of four.
+                Value::Register(first) if self.opcode == "LDG" && result > 4 => {
+                    registers.writes.push(first, 4)
+                }
                 Value::Register(first) if has_result => registers.writes.push(first, result),
                 Value::Register(first) => {
                     let scalar = self.opcode.starts_with('F') && operand.suffix == "F32";
@@ -56,10 +70,19 @@ impl Instruction {
         Some(match (self.opcode, Class::of(self.opcode)) {
             (_, Class::Tensor) => return self.matrix_widths(sm),
             (opcode, _) if opcode.starts_with('U') => (0, [1; 4]),
+            ("LDTM", _) if !self.has("STAT") => (self.tensor_memory_width()?, [1; 4]),
+            ("STTM", _) => (0, [self.tensor_memory_width()?; 4]),
             (opcode, _) if matches!(Space::of(opcode), Some(Space::Texture | Space::Tensor)) => {
                 return None;
             }
-            ("LDG" | "STG", _) if data > 4 => return None,
+            // A mask after the address leaves some of the eight registers out.
+            ("LDG" | "STG", _)
+                if data > 4 && matches!(self.operands.last()?.value, Value::Integer(_)) =>
+            {
+                return None;
+            }
+            ("STG", _) if data > 4 => (0, [4; 4]),
+            ("QSPC", _) => (1, [1; 4]),
             ("ATOM" | "ATOMG" | "ATOMS", _) | (_, Class::Load) => (data, [data; 4]),
             (_, Class::Store | Class::Atomic) => (0, [data; 4]),
             ("DSETP", _) => (0, [2; 4]),
@@ -102,6 +125,20 @@ impl Instruction {
             }
             _ => (1, [1; 4]),
         })
+    }
+
+    /// `.x8` repeats the shape, which is one register for each lane unless it says otherwise.
+    fn tensor_memory_width(&self) -> Option<u8> {
+        let mut repeats = self.modifiers.iter().filter_map(|it| it.strip_prefix('x'));
+        let shape = match () {
+            () if self.has("16dp128bit") => 2,
+            () if self.has("16dp256bit") => 4,
+            () => 1,
+        };
+        repeats
+            .next()
+            .map_or(Some(1), |it| it.parse::<u8>().ok())?
+            .checked_mul(shape)
     }
 
     /// A warp holds each matrix spread evenly over its 32 lanes; a warp group over 128.

@@ -53,7 +53,7 @@ fn assert_same(query: &str, text: impl AsRef<Path>, cubin: &str) {
 
 #[test]
 fn the_text_of_nvdisasm_gives_what_its_cubin_gives() {
-    for build in ["flow/sm_90"] {
+    for build in ["flow/sm_75_rdc", "flow/sm_90", "flow/sm_120"] {
         for query in [
             "select arch, name, is_kernel, pc, opcode, modifiers, guard, target_pc, reads, writes,
                live_regs, loop_id, subroutine, is_spill, is_padding, source_file, line, inner_line

@@ -131,6 +131,15 @@ fn an_opaque_call_follows_the_calling_convention() {
 }
 
 #[test]
+fn an_argument_may_be_set_in_an_earlier_block() {
+    // R6 is the argument. R7 was read, and R8 is set on one path only.
+    assert_eq!(
+        counts("w6; w7; r7; ?jump 5; w8; extern; exit"),
+        [1, 2, 2, 1, 2, 1, 0]
+    );
+}
+
+#[test]
 fn a_device_function_gets_arguments_and_leaves_results() {
     let counts = counts_from(Entry::DeviceFunction, "nop; r4 r5 w4; nop; ret r20");
     assert_eq!(counts, [4, 4, 3, 3].map(Some));
