@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Invalid, Rule};
+use super::Invalid;
 use crate::engine::suggestion;
 use crate::schema::{self, ColumnDef};
 
-const OCCUPANCY: &str = "occupancy";
+pub(super) const OCCUPANCY: &str = "occupancy";
 const OCCUPANCY_ARGUMENTS: [&str; 3] = ["threads", "smem_dynamic", "carveout"];
 
 static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,19 +20,11 @@ static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
 /// One comparison that every kernel must pass.
 #[derive(Debug)]
 pub struct Clause {
-    metric: String,
-    arguments: Vec<(&'static str, u32)>,
-    operator: String,
+    pub(super) metric: String,
+    pub(super) arguments: Vec<(&'static str, u32)>,
+    pub(super) operator: String,
     /// Digits, as they were written.
-    limit: String,
-}
-
-/// The kernels that a clause applies to, and what it may assume about their launch.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    /// SQL conditions on a row of `kernels`.
-    pub conditions: Vec<String>,
-    pub carveout_kb: Option<u32>,
+    pub(super) limit: String,
 }
 
 impl Clause {
@@ -84,120 +76,6 @@ impl Clause {
             limit: parts[4].into(),
         })
     }
-
-    /// The query for the kernels in `selection` that break this clause, or whose value is unknown.
-    pub fn rule(&self, selection: &Selection) -> Rule {
-        let Self { metric, limit, .. } = self;
-        let by_side = format!("case when value < {limit} then 'lower' else 'higher' end");
-        let (broken, worse) = match self.operator.as_str() {
-            "<=" => (">", "'higher'"),
-            "<" => (">=", "'higher'"),
-            ">=" => ("<", "'lower'"),
-            ">" => ("<=", "'lower'"),
-            "!=" => ("=", "'higher'"),
-            _ => ("<>", &*by_side),
-        };
-        let (figure, conditions) = (self.figure(selection), selection.where_clause());
-        let (is_exact, roughly) = self.exactness();
-        let shown = if metric.starts_with(OCCUPANCY) {
-            "round(value, 1)"
-        } else {
-            "value"
-        };
-        let (place, join) = self.site().map_or(("", String::new()), |(table, worst_first)| {
-            let join = format!(
-                "left join {table} site on site.function_id = k.function_id\n\
-                 qualify row_number() over (partition by k.function_id order by {worst_first}) = 1\n"
-            );
-            (", site.source_file, site.line", join)
-        });
-        // A figure that is not exact may fail a gate, but cannot pass one.
-        let sql = format!(
-            "with measured as (\n  \
-               select function_id, path, arch, name, mangled, {figure} as figure, {is_exact} as is_exact\n  \
-               from kernels{conditions}\n\
-             ),\n\
-             violations as (\n  \
-               select *, case when figure {broken} {limit} then figure end as value from measured\n  \
-               where (is_exact and not figure {broken} {limit}) is not true\n\
-             )\n\
-             select k.path, k.arch, k.name, k.mangled, value, {worse} as worse,\n  \
-               concat('{metric} is ', case when value is null then 'unknown' when not is_exact then '{roughly} ' end, {shown})\n    \
-                 as message{place}\n\
-             from violations k\n\
-             {join}\
-             order by k.function_id"
-        );
-        Rule {
-            id: self.to_string(),
-            description: format!("Every kernel has {self}."),
-            sql,
-            is_query: false,
-        }
-    }
-
-    fn is_about_spills(&self) -> bool {
-        self.metric.contains("spill_") && self.metric != "spill_exact"
-    }
-
-    /// The condition under which the figure is exact, and what to call it otherwise.
-    fn exactness(&self) -> (String, &'static str) {
-        let all_analysed = |space| {
-            format!(
-                "not exists (select 1 from accesses a where a.function_id = kernels.function_id \
-                 and space = '{space}' and per_request is null)"
-            )
-        };
-        match self.metric.as_str() {
-            "bank_ways" => (all_analysed("shared"), "at least"),
-            "uncoalesced" => (all_analysed("global"), "at least"),
-            _ if self.is_about_spills() => ("spill_exact".into(), "about"),
-            _ => ("true".into(), "about"),
-        }
-    }
-
-    fn figure(&self, selection: &Selection) -> String {
-        if kernel_columns().any(|column| column.name == self.metric && column.sql_type == "boolean")
-        {
-            return format!("cast({} as bigint)", self.metric);
-        }
-        if self.metric != OCCUPANCY {
-            return self.metric.clone();
-        }
-        let given = |name| {
-            self.arguments
-                .iter()
-                .find(|(key, _)| *key == name)
-                .map(|(_, n)| *n)
-        };
-        let or = |number: Option<u32>, sql: &str| number.map_or(sql.into(), |n| n.to_string());
-        let threads = or(given("threads"), "threads");
-        let dynamic = or(given("smem_dynamic"), "coalesce(smem_dynamic, 0)");
-        let carveout = or(given("carveout").or(selection.carveout_kb), "null");
-        format!("occupancy(arch, regs, {threads}, smem + {dynamic}, barriers, {carveout})")
-    }
-
-    /// The table that knows which source line is most to blame, and the order that puts it first.
-    fn site(&self) -> Option<(&'static str, &'static str)> {
-        match self.metric.as_str() {
-            "pressure_peak" => Some((
-                "line_pressure",
-                "site.peak_regs desc, site.source_file, site.line",
-            )),
-            "bank_ways" => Some((
-                "accesses",
-                "site.space = 'shared' desc, site.per_request - site.ideal desc nulls last, site.pc",
-            )),
-            "uncoalesced" => Some((
-                "accesses",
-                "site.space = 'global' desc, site.per_request - site.ideal desc nulls last, site.pc",
-            )),
-            _ if self.is_about_spills() => {
-                Some(("spill_sites", "site.loop_depth desc nulls last, site.pc"))
-            }
-            _ => None,
-        }
-    }
 }
 
 /// The clause without spaces, so that a baseline outlives a change of layout.
@@ -209,16 +87,6 @@ impl fmt::Display for Clause {
             write!(f, "({})", arguments.collect::<Vec<_>>().join(","))?;
         }
         write!(f, "{}{}", self.operator, self.limit)
-    }
-}
-
-impl Selection {
-    /// ` where ...`, or nothing if every kernel is in selection.
-    pub fn where_clause(&self) -> String {
-        if self.conditions.is_empty() {
-            return String::new();
-        }
-        format!(" where {}", self.conditions.join(" and "))
     }
 }
 
@@ -245,7 +113,7 @@ fn arguments(list: &str) -> Result<Vec<(&'static str, u32)>, String> {
     Ok(arguments)
 }
 
-fn kernel_columns() -> impl Iterator<Item = &'static ColumnDef> {
+pub(super) fn kernel_columns() -> impl Iterator<Item = &'static ColumnDef> {
     schema::table("kernels")
         .into_iter()
         .flat_map(|table| table.columns())

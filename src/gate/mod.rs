@@ -3,11 +3,13 @@
 mod baseline;
 mod budget;
 mod clause;
+mod compile;
 mod violation;
 
 pub use baseline::Baseline;
 pub use budget::{Budget, Part};
-pub use clause::{Clause, Selection};
+pub use clause::Clause;
+pub use compile::Selection;
 pub use violation::{Status, Violation};
 
 /// A query of which each row is a violation.

@@ -334,3 +334,14 @@ fn a_listing_is_compared_by_its_code() {
         );
     }
 }
+
+#[test]
+fn a_callee_that_starts_to_spill_is_a_regression() {
+    let [loose, tight] = ["diff/callee_loose.cubin", "diff/callee_tight.cubin"];
+    let done = diff([loose, tight], &["--fail-on-regression", "-f", "csv"]);
+    assert!(
+        done.code == 1 && done.stderr.contains("crowded"),
+        "{done:?}"
+    );
+    diff([tight, loose], &["--fail-on-regression", "-f", "csv"]).ok();
+}

@@ -359,3 +359,24 @@ fn an_estimate_can_fail_a_gate_but_cannot_pass_one() {
             .starts_with("spill_bytes is about ")
     );
 }
+
+#[test]
+fn a_callee_with_a_section_of_its_own_is_checked_too() {
+    gate(&["diff/callee_loose.cubin", "spill_bytes==0"]).ok();
+    let rules = [
+        "diff/callee_tight.cubin",
+        "spill_bytes==0, spill_loads<1",
+        "--stock",
+        "no_spills_in_loops",
+    ];
+    let names = violations(&rules, "demangled");
+    // ptxas also makes a copy of it, which spills as well.
+    assert_eq!(
+        names
+            .iter()
+            .filter(|name| *name == "crowded(float*, int)")
+            .count(),
+        3
+    );
+    assert!(!names.contains(&json!("caller")));
+}

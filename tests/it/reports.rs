@@ -70,6 +70,15 @@ fn the_schema_describes_the_documents() {
         &schema,
         &schema,
     );
+    let (old, new) = ("diff/a_loose.fatbin", "diff/a_tight.fatbin");
+    for args in [
+        ["diff", old, new],
+        ["compare", old, new],
+        ["gate", old, "regs<=255"],
+    ] {
+        let described = &schema["$defs"][format!("{}_document", args[0])];
+        assert_described(&document(&args), described, &schema);
+    }
     let triton = &schema["$defs"]["triton_document"];
     assert_described(&document(&["triton", "triton/cache"]), triton, &schema);
 }

@@ -168,8 +168,18 @@ pub fn run(args: Args) -> Result<Outcome> {
 /// Whether a `--fail-on-*` flag found something.
 fn judge(run: &mut Run, args: &Args, summary: &Summary, doubts: &mut Doubts) -> Result<bool> {
     let unmatched = summary.added + summary.removed;
-    let found = (args.fail_on_change && summary.changed + unmatched > 0)
+    let mut found = (args.fail_on_change && summary.changed + unmatched > 0)
         || (args.fail_on_regression && summary.regressed > 0);
+    if args.fail_on_regression && !found && (summary.changed > 0 || run.shows_sql) {
+        for callee in run.objects(&Call::stock("diff/callees")?)? {
+            let (name, arch) = (short(text(&callee, "name")), text(&callee, "arch"));
+            doubts.warn(format!(
+                "the device function {name} ({arch}) spills more: {} → {} bytes",
+                callee["old"], callee["new"]
+            ));
+            found = true;
+        }
+    }
     // Only a clean verdict rests on what could not be compared.
     let would_pass = args.judges() && !found;
     let is_empty = summary.matched + unmatched == 0;

@@ -97,7 +97,11 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         }
     }
 
-    let source_root = args.source_root.map_or_else(std::env::current_dir, Ok)?;
+    // A root that is not relative may be that of another machine, and is left as it is.
+    let source_root = match args.source_root.unwrap_or_else(|| ".".into()) {
+        root if root.is_relative() && root.exists() => root.canonicalize()?,
+        root => root,
+    };
     let report = Report::new(&rules, &checked, note, &source_root);
     for (format, path) in copies {
         let mut out = Output::open(Some(path))?;
