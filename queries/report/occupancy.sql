@@ -10,10 +10,10 @@ with launched as (
   where is_shown and launch_fault is null and occupancy_pct is not null
 ),
 sweep as (
-  select function_id, threads, block,
-         case when block <= coalesce(max_threads, block)
-              then nullif(occupancy(arch, regs, block, smem_total, barriers, $carveout), 0) end as pct
-  from report_kernels cross join generate_series(32, 1024, 32) as blocks(block)
+  select function_id, threads, size,
+         case when size <= coalesce(max_threads, size)
+              then nullif(occupancy(arch, regs, size, smem_total, barriers, $carveout), 0) end as pct
+  from report_kernels cross join generate_series(32, 1024, 32) as blocks(size)
   where is_shown
 )
 select function_id, 1 as position, 'occupancy' as label,
@@ -25,8 +25,8 @@ union all
 select function_id, 2, 'cliff', null, cliff['summary'] from launched where cliff['summary'] is not null
 union all
 select function_id, 3, 'block size',
-       string_agg(substr('·▁▂▃▄▅▆▇', 1 + cast(ceil(coalesce(pct, 0) * 7 / 100) as bigint), 1), '' order by block),
-       concat('32 to 1024; best ', round(max(pct), 1), '% at ', first_value(block order by pct desc nulls last, abs(block - 256), block),
+       string_agg(substr('·▁▂▃▄▅▆▇', 1 + cast(ceil(coalesce(pct, 0) * 7 / 100) as bigint), 1), '' order by size),
+       concat('32 to 1024; best ', round(max(pct), 1), '% at ', first_value(size order by pct desc nulls last, abs(size - 256), size),
               case when threads is null then '; give yours with --threads' end)
 from sweep
 group by function_id, threads

@@ -11,6 +11,8 @@ with judged as (
          threads, max_threads, uses_setmaxnreg, blocks_per_sm, occupancy_pct, occupancy_limiter, code_size,
          spill_bytes, spill_stores, spill_loads, spill_store_bytes, spill_load_bytes, spill_exact,
          smem + coalesce(smem_dynamic, 0) as smem_total,
+         -- What-ifs need some block size.
+         coalesce(threads, least(256, max_block_size(arch, regs))) as block,
          case
            when threads <> required_threads then concat('it must have ', required_threads)
            when threads > max_threads then concat('its launch bounds allow ', max_threads)

@@ -1,6 +1,6 @@
 -- The variants of the Triton kernels that spill most, for people to read.
 --
--- Reads `triton_variants`, the rows of `triton/variants`.
+-- Reads `triton_variants` and `triton_actions`, the rows of `triton/variants` and `triton/actions`.
 --
 -- kind: report
 -- param: top bigint = null -- How many kernels to list.
@@ -11,7 +11,7 @@ with chosen as (
 ),
 listed as (
   select *, row_number() over (partition by name order by spill_bytes, occupancy_pct desc, function_id) as nth
-  from triton_variants join chosen using (name)
+  from triton_variants join chosen using (name) left join triton_actions using (function_id)
   where place <= coalesce($top, place)
 )
 select case when nth = 1 then name else '' end as kernel,
@@ -23,6 +23,7 @@ select case when nth = 1 then name else '' end as kernel,
        concat_ws(', ',
          case when blocks_per_sm = 0 then 'cannot launch' end,
          case when spill_bytes > 0 then concat('spills ', bytes(spill_bytes)) end,
+         case when top_severity <> 'low' and top_action not like 'spill%' then replace(top_action, '_', ' ') end,
          case when not has_sidecar then 'no sidecar' end
        ) as note
 from listed

@@ -75,6 +75,7 @@ impl ScopeArgs {
             smem: self.smem,
         };
         Scope {
+            functions: None,
             kernel: self.kernel.clone(),
             archs: self.arch.clone(),
             rules: self.rules.clone(),

@@ -14,7 +14,7 @@ pub type Object = Map<String, Value>;
 /// The JSON Schemas of the commands' documents, by name.
 pub const SCHEMAS: &str = include_str!("documents.schema.json");
 
-/// Each of `parts` gives a `function_id` and columns that replace that kernel's fields.
+/// Each of `parts` gives a `function_id` and columns that replace that kernel's fields of their names.
 pub fn write(run: &mut Run, inputs: &[PathBuf], parts: &[Call]) -> Result<()> {
     let artifact = Call::stock("ls/json_artifact")?.with("path", inputs[0].display());
     let artifact = run.objects(&artifact)?.pop();
@@ -23,7 +23,9 @@ pub fn write(run: &mut Run, inputs: &[PathBuf], parts: &[Call]) -> Result<()> {
         let mut fields = group_by("function_id", run.objects(part)?);
         for kernel in &mut kernels {
             let found = fields.remove(&kernel["function_id"]);
-            kernel.extend(found.into_iter().flatten().flatten());
+            for (name, value) in found.into_iter().flatten().flatten() {
+                kernel.entry(name).and_modify(|field| *field = value);
+            }
         }
     }
     let mut kernels = group_by("image_id", kernels);

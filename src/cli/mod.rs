@@ -13,6 +13,7 @@ mod loads;
 mod ls;
 mod occupancy;
 mod output;
+mod page;
 mod pivot;
 mod predict;
 mod progress;

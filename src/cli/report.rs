@@ -5,10 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Outcome;
-use super::args::{Common, Format};
+use super::args::{Common, Format, offer};
 use super::document::{self, group_by};
+use super::page::{self, Builder};
+use super::roofline::positive;
 use super::run::Run;
+use super::verdict::nothing_matches;
+use super::{Outcome, tell};
 use crate::queries::Call;
 use crate::render::Card;
 
@@ -16,22 +19,32 @@ use crate::render::Card;
 const CARDS: u32 = 10;
 
 #[derive(clap::Args)]
+#[command(mut_arg("format", offer(&[Format::Html])), after_help = "Examples:\n  cuxray report k.cubin --threads 256\n  cuxray report vllm-*.whl -o report.html")]
 pub struct Args {
     /// Binaries, wheels, archives or folders
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// How many kernels get a closer look, the worst first; JSON and CSV have all [default: 10]
+    /// How many kernels get a closer look, the worst first; JSON and CSV have all [default: 10, in HTML 40]
     #[arg(long, short = 'n', value_name = "N")]
     top: Option<u32>,
     /// Give every kernel a closer look
     #[arg(long, conflicts_with = "top")]
     all: bool,
-    /// Leave out register pressure
+    /// Leave out register pressure and memory accesses
     #[arg(long)]
     fast: bool,
     /// Say which toolkit and options built each kernel
     #[arg(long, short = 'v')]
     verbose: bool,
+    /// The GPU's peak rate: with --peak-gbs, says what each kernel is bound by
+    #[arg(long, value_name = "TFLOPS", value_parser = positive)]
+    peak_tflops: Option<f64>,
+    /// Its memory bandwidth
+    #[arg(long, value_name = "GB/S", value_parser = positive)]
+    peak_gbs: Option<f64>,
+    /// In HTML, look for source files in this folder
+    #[arg(long, value_name = "DIR")]
+    source_root: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
 }
@@ -40,6 +53,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut run = Run::start(&args.inputs, &args.common)?;
     match run.format {
         Format::Table | Format::Markdown => for_people(&mut run, &args)?,
+        Format::Html => html(&mut run, &args)?,
         Format::Json => json(&mut run, &args)?,
         _ => drop(run.stream(&args.at_carveout("report/kernels")?.with("fast", args.fast))?),
     }
@@ -49,6 +63,12 @@ pub fn run(args: Args) -> Result<Outcome> {
 impl Args {
     fn at_carveout(&self, query: &str) -> Result<Call> {
         Ok(Call::stock(query)?.with_optional("carveout", self.common.scope.carveout))
+    }
+
+    fn roofline(&self) -> Result<Call> {
+        Ok(Call::stock("report/roofline")?
+            .with_optional("peak_tflops", self.peak_tflops)
+            .with_optional("peak_gbs", self.peak_gbs))
     }
 
     fn top_or(&self, default: u32) -> Option<u32> {
@@ -73,23 +93,40 @@ fn json(run: &mut Run, args: &Args) -> Result<()> {
     ];
     if !args.fast {
         parts.push(Call::stock("report/json_pressure")?);
+        parts.push(Call::stock("report/json_access")?);
+        parts.push(args.roofline()?);
     }
     document::write(run, &args.inputs, &parts)
+}
+
+fn html(run: &mut Run, args: &Args) -> Result<()> {
+    let worst = Call::stock("page/worst")?.with_optional("top", args.top_or(page::DETAILED));
+    let mut page = Builder::of_inputs(run, "report", &args.inputs);
+    page.add_library(&worst, args.source_root.as_deref())?;
+    page.add_stock("findings")?;
+    page.write()
 }
 
 fn for_people(run: &mut Run, args: &Args) -> Result<()> {
     prepare(run, args.top_or(CARDS))?;
     let titles = run.objects(&Call::stock("report/titles")?.with("verbose", args.verbose))?;
     let total = titles.first().and_then(|title| title["total"].as_u64());
+    if titles.is_empty() && args.top != Some(0) && !run.shows_sql {
+        tell("warning", nothing_matches(run));
+        return Ok(());
+    }
     if total != Some(1) {
         run.section("Summary", &Call::stock("report/summary")?)?;
         run.section("Worst first", &Call::stock("report/worst")?)?;
     }
+    run.narrow_to(&titles);
     let parts = [
         Some(Call::stock("report/resources")?),
         Some(args.at_carveout("report/occupancy")?),
         Some(Call::stock("report/curves")?).filter(|_| !args.fast),
         Some(Call::stock("report/spills")?),
+        Some(Call::stock("report/accesses")?).filter(|_| !args.fast),
+        Some(args.roofline()?).filter(|_| args.peak_tflops.or(args.peak_gbs).is_some()),
         Some(Call::stock("report/warnings")?),
     ];
     let mut lines = Vec::new();

@@ -66,7 +66,7 @@ fn not_negative(text: &str) -> Result<f64, &'static str> {
     number.ok_or("expected a number that is not negative")
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
+pub fn positive(text: &str) -> Result<f64, &'static str> {
     (not_negative(text).ok().filter(|&it| it > 0.0)).ok_or("expected a number above 0")
 }
 

@@ -147,6 +147,14 @@ impl Run {
             .map(drop)
     }
 
+    /// From now on, tables hold only the functions that these rows name by `function_id`.
+    pub fn narrow_to(&mut self, rows: &[Map<String, Value>]) {
+        let mut scope = self.session.scope();
+        let ids = rows.iter().filter_map(|row| row["function_id"].as_i64());
+        scope.functions = Some(ids.collect());
+        self.session.set_scope(scope);
+    }
+
     /// A query's rows under a heading, or nothing if it has none. For a table or Markdown.
     pub fn section(&mut self, title: &str, call: &Call) -> Result<()> {
         let rows = self.fetch(call)?;

@@ -10,7 +10,8 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::Outcome;
-use super::args::{Common, Format};
+use super::args::{Common, Format, offer};
+use super::page::Builder;
 use super::run::Run;
 use crate::arch::Device;
 use crate::engine::Rows;
@@ -23,6 +24,7 @@ const DEFAULT_TOP: u32 = 20;
 const DEFAULT_TOP_OF_WASTE: u32 = 5;
 
 #[derive(clap::Args)]
+#[command(mut_arg("format", offer(&[Format::Html])))]
 #[command(after_help = "Example: cuxray size vllm-*.whl -g template -n 10")]
 pub struct Args {
     /// Binaries, wheels, archives or folders
@@ -70,8 +72,18 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         .map(Regex::to_string));
     args.common.stats |= args.verbose;
     let label = if args.mangled { "mangled" } else { &args.group };
-    let functions = (stock("functions")?.with("label", label)).with_optional("filter", filter);
+    let functions =
+        (stock("functions")?.with("label", label)).with_optional("filter", filter.as_ref());
     let mut run = Run::start(&args.inputs, &args.common)?;
+    if run.format == Format::Html {
+        let mut page = Builder::of_inputs(&mut run, "size", &args.inputs);
+        page.add(
+            "sizes",
+            &Call::stock("page/sizes")?.with_optional("filter", filter),
+        )?;
+        page.write()?;
+        return run.finish();
+    }
     run.materialize("size_files", &stock("files")?)?;
     run.materialize("size_images", &stock("images")?)?;
     run.materialize("size_functions", &functions)?;

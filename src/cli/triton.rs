@@ -44,6 +44,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         return run.finish();
     }
     run.materialize("triton_variants", &variants)?;
+    run.materialize("triton_actions", &Call::stock("triton/actions")?)?;
     match run.format {
         Format::Json => document(&mut run, &groups)?,
         Format::Table | Format::Markdown => {

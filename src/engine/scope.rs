@@ -3,6 +3,7 @@
 
 use std::env::{join_paths, split_paths};
 use std::fmt;
+use std::num::ParseIntError;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -12,10 +13,11 @@ use regex::Regex;
 use super::message::suggestion;
 use crate::arch::{Form, Target, Variant};
 use crate::error::Error;
-use crate::ingest::LaunchOptions;
+use crate::ingest::{IDS_PER_IMAGE, LaunchOptions};
 use crate::schema::TableDef;
 
-const SETTINGS: [&str; 8] = [
+const SETTINGS: [&str; 9] = [
+    "functions",
     "kernel",
     "arch",
     "threads",
@@ -28,6 +30,8 @@ const SETTINGS: [&str; 8] = [
 
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
+    /// The only functions, by id. Unlike a filter, it reaches the scans under any view.
+    pub functions: Option<Vec<i64>>,
     /// Searched for in the demangled and the mangled name.
     pub kernel: Option<Regex>,
     /// Empty for all.
@@ -77,6 +81,10 @@ impl Scope {
                 .map_err(|error: T::Err| error.to_string())
         }
         let outcome = match name {
+            "functions" => (value.map(|list| list.split_whitespace().map(str::parse).collect()))
+                .transpose()
+                .map(|ids| self.functions = ids)
+                .map_err(|_: ParseIntError| "expected ids with spaces between".to_owned()),
             "kernel" => parse(value).map(|kernel| self.kernel = kernel),
             "arch" => (value
                 .into_iter()
@@ -101,7 +109,9 @@ impl Scope {
     /// The settings that are in effect, as `set` would be given them.
     pub fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {
         let archs: Vec<_> = self.archs.iter().map(|arch| arch.0.to_string()).collect();
+        let listed = |ids: &Vec<i64>| Vec::from_iter(ids.iter().map(i64::to_string)).join(" ");
         let values = [
+            self.functions.as_ref().map(listed),
             self.kernel.as_ref().map(Regex::to_string),
             (!archs.is_empty()).then(|| archs.join(",")),
             self.launch.block.map(|block| block.to_string()),
@@ -138,6 +148,20 @@ impl Scope {
                     |column| binary_expr(col(column), Operator::RegexMatch, lit(pattern.as_str()));
                 matches("mangled").or(matches("name"))
             });
-        arch.into_iter().chain(kernel).reduce(Expr::and)
+        let ids = (self.functions.as_ref()).filter(|_| table.has_column("function_id"));
+        let functions = ids.map(|ids| {
+            let among = |column, id: fn(i64) -> i64| {
+                let is_listed =
+                    || col(column).in_list(ids.iter().map(|&of| lit(id(of))).collect(), false);
+                if table.has_column(column) {
+                    is_listed()
+                } else {
+                    lit(true)
+                }
+            };
+            // The first spares the other images from being unpacked.
+            among("image_id", |id| id / IDS_PER_IMAGE).and(among("function_id", |id| id))
+        });
+        (functions.into_iter().chain(arch).chain(kernel)).reduce(Expr::and)
     }
 }

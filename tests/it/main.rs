@@ -8,6 +8,7 @@ mod flow;
 mod gate;
 mod loads;
 mod occupancy;
+mod page;
 mod predictions;
 mod pushdown;
 mod repl;

@@ -122,6 +122,55 @@ fn report_leads_with_a_summary_and_says_what_it_left_out() {
 }
 
 #[test]
+fn report_says_when_nothing_matches() {
+    let done = cuxray(["report", DEMO, "--kernel", "absent"]);
+    assert!(
+        done.stderr.contains("no kernel matches --kernel absent"),
+        "{done:?}"
+    );
+}
+
+#[test]
+fn report_decodes_only_the_kernels_that_it_shows() {
+    let analysed = |top| {
+        let stats = cuxray(["report", "flow/sm_90.cubin", "--stats", "--top", top]).stderr;
+        stats.split(' ').nth(4).unwrap().parse::<u32>().unwrap()
+    };
+    assert!(2 * analysed("1") < analysed("7"));
+}
+
+#[test]
+fn report_gives_accesses_and_what_bounds_a_kernel() {
+    // A column of a 32 x 32 tile of floats lies in one bank.
+    let text = cuxray([
+        "report",
+        "page/new.cubin",
+        "-k",
+        "markup",
+        "--threads",
+        "256",
+    ])
+    .ok();
+    assert!(text.contains("bank conflicts up to 32-way"), "{text}");
+    for (gbs, bound) in [("1", "memory"), ("1e6", "compute")] {
+        let report = document(&[
+            "report",
+            "page/new.cubin",
+            "-k",
+            "gemm<8>",
+            "--peak-tflops",
+            "60",
+            "--peak-gbs",
+            gbs,
+        ]);
+        assert_eq!(
+            report["units"][0]["kernels"][0]["roofline"][0]["bound"],
+            bound
+        );
+    }
+}
+
+#[test]
 fn report_fits_a_narrow_terminal() {
     let text = Done::of(
         command()

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use super::args::{Common, Format, offer};
+use super::page::{self, Builder};
 use super::run::Run;
 use crate::queries::Call;
 use crate::render::Sarif;
@@ -24,13 +25,13 @@ const SURVEY_LINES: u32 = 30;
 
 #[derive(clap::Args)]
 #[command(
-    mut_arg("format", offer(&[Format::Editor, Format::Sarif])),
+    mut_arg("format", offer(&[Format::Editor, Format::Sarif, Format::Html])),
     after_help = "Examples:\n  cuxray advise k.cubin --threads 32,8\n  cuxray advise build/ -f editor --rules my-rules/"
 )]
 pub struct Args {
     #[command(flatten)]
     ranking: Ranking,
-    /// In SARIF, give source files relative to this folder
+    /// In SARIF, give source files relative to this folder; in HTML, look for them there
     #[arg(long, value_name = "DIR")]
     source_root: Option<PathBuf>,
     /// Accepted for the sake of scripts; no rule depends on them
@@ -94,6 +95,7 @@ pub fn advise(args: Args) -> Result<Outcome> {
             let findings = Finding::fetch(&mut run, &call)?;
             text::for_editors(&mut run, &findings)?;
         }
+        Format::Html => write_page(&mut run, &args, call)?,
         Format::Sarif => write_sarif(&mut run, &call, args.source_root.as_deref())?,
         Format::Json => write_document(&mut run, &call, "cuxray.advise/1", "results")?,
         _ => drop(run.stream(&call)?),
@@ -111,6 +113,19 @@ pub fn survey(args: SurveyArgs) -> Result<Outcome> {
         run.stream(&Call::stock("advise/survey")?)?;
     }
     run.finish()
+}
+
+fn write_page(run: &mut Run, args: &Args, advice: Call) -> Result<()> {
+    let Ranking {
+        inputs, top, all, ..
+    } = &args.ranking;
+    let top = (!all).then(|| top.unwrap_or(page::DETAILED));
+    let mut page = Builder::of_inputs(run, "advise", inputs);
+    page.keep("advice", &advice)?;
+    let advised = Call::stock("page/advised")?.with_optional("top", top);
+    page.add_library(&advised, args.source_root.as_deref())?;
+    page.add("findings", &Call::stock("page/advice")?)?;
+    page.write()
 }
 
 /// As the parameter of `advise/findings`.

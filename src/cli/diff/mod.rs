@@ -2,6 +2,7 @@
 
 pub mod compare;
 mod json;
+mod page;
 mod report;
 mod sass;
 mod size;
@@ -12,7 +13,7 @@ use std::slice;
 use anyhow::Result;
 
 use super::Outcome;
-use super::args::{Common, Format};
+use super::args::{Common, Format, offer};
 use super::run::Run;
 use super::verdict::{self, Allowances, Doubts, and_more, short, text};
 use crate::queries::{Call, Query};
@@ -31,6 +32,7 @@ pub struct Sides {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("format", offer(&[Format::Html])))]
 #[command(after_help = "Examples:\n  \
     cuxray diff old.so new.so --fail-on-regression\n  \
     cuxray diff old.cubin new.cubin --kernel gemm --sass\n  \
@@ -153,6 +155,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         match run.format {
             _ if args.size => {}
             Format::Table | Format::Markdown => report::write(&mut run, &args, &summary)?,
+            Format::Html => page::write(&mut run, &args)?,
             Format::Json => json::write(&mut run, &args, &summary)?,
             _ if args.sass => sass::write_rows(&mut run)?,
             _ => _ = run.stream(&Call::stock("diff/rows")?)?,

@@ -13,10 +13,11 @@ use crate::cli::run::Run;
 use crate::cli::verdict::{short, text};
 use crate::engine::Rows;
 use crate::queries::Call;
-use crate::render::{Alignment, Listed, Mark, row_objects, terminal_safe};
+use crate::render::{Alignment, Listed, Mark, Step, row_objects, terminal_safe};
 
 /// The two listings of a kernel whose code changed.
 struct Kernel {
+    rank: i64,
     name: String,
     arch: String,
     old: Vec<Listed>,
@@ -30,6 +31,7 @@ fn kernels(run: &mut Run, top: i64) -> Result<Vec<Kernel>> {
         if rank.replace(row["rank"].clone()).as_ref() != Some(&row["rank"]) {
             let (name, arch) = (text(&row, "name").into(), text(&row, "arch").into());
             kernels.push(Kernel {
+                rank: row["rank"].as_i64().unwrap_or_default(),
                 name,
                 arch,
                 old: Vec::new(),
@@ -116,10 +118,33 @@ fn batch(run: &mut Run) -> Result<RecordBatch> {
                 .map(|step| (kernel, step)),
         );
     }
+    Ok(RecordBatch::try_from_iter(columns(&rows))?)
+}
+
+/// One row for each instruction that differs or lies near one that does.
+pub fn hunks(run: &mut Run, top: i64) -> Result<RecordBatch> {
+    let kernels = kernels(run, top)?;
+    let (mut rows, mut hunks) = (Vec::new(), Vec::new());
+    for kernel in &kernels {
+        let alignment = Alignment::new(&kernel.old, &kernel.new);
+        for (number, hunk) in (0..).zip(alignment.hunks()) {
+            rows.extend(hunk.iter().map(|&step| (kernel, step)));
+            hunks.resize(rows.len(), number);
+        }
+    }
+    let ranks = rows.iter().map(|(kernel, _)| kernel.rank).collect();
+    let places = [("rank", ranks), ("hunk", hunks)]
+        .map(|(name, cells): (_, Vec<i64>)| (name, Arc::new(Int64Array::from(cells)) as ArrayRef));
+    Ok(RecordBatch::try_from_iter(
+        columns(&rows).into_iter().chain(places),
+    )?)
+}
+
+fn columns(rows: &[(&Kernel, Step)]) -> [(&'static str, ArrayRef); 7] {
     let texts = |cells: Vec<Option<&str>>| Arc::new(StringViewArray::from(cells)) as ArrayRef;
     let numbers = |cells: Vec<Option<i64>>| Arc::new(Int64Array::from(cells)) as ArrayRef;
     let rows = || rows.iter();
-    Ok(RecordBatch::try_from_iter([
+    [
         (
             "name",
             texts(rows().map(|(kernel, _)| Some(&*kernel.name)).collect()),
@@ -148,5 +173,5 @@ fn batch(run: &mut Run) -> Result<RecordBatch> {
             "new_text",
             texts(rows().map(|(_, step)| Some(&*step.new?.text)).collect()),
         ),
-    ])?)
+    ]
 }

@@ -1,0 +1,56 @@
+// The rows that the page carries, and the SQL that gave them.
+
+/** @returns {Promise<Packed>} */
+async function unpack() {
+  const binary = atob(document.getElementById("data")?.textContent ?? "");
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+export const page = await unpack();
+
+/** @param {keyof Datasets} name */
+export const has = (name) => name in page.datasets;
+
+/**
+ * Only the rows that pass are built, since a kernel needs few of a large dataset's.
+ * @template {keyof Datasets} Name
+ * @param {Name} name
+ * @param {number} [functionId]
+ * @returns {Datasets[Name][]}
+ */
+export function rows(name, functionId) {
+  const dataset = page.datasets[name]?.columns ?? {};
+  const columns = Object.entries(dataset);
+  const found = [];
+  for (let at = 0; at < (columns[0]?.[1].cells.length ?? 0); at++) {
+    if (functionId !== undefined && dataset.function_id.cells[at] !== functionId) continue;
+    /** @type {Record<string, unknown>} */
+    const row = {};
+    for (const [key, { is_text, cells }] of columns) {
+      row[key] = is_text && cells[at] !== null ? page.texts[Number(cells[at])] : cells[at];
+    }
+    found.push(/** @type {Datasets[Name]} */ (row));
+  }
+  return found;
+}
+
+export const kernels = rows("kernels");
+
+/** The kernels that have a page of their own. */
+export const detailed = new Map(kernels.filter((k) => k.is_shown).map((k) => [k.function_id, k]));
+
+/**
+ * A dataset's query after those that make the tables that it reads, ready for `cuxray sql`.
+ * @param {keyof Datasets} name
+ */
+export function sqlOf(name) {
+  const { settings, sql } = page.datasets[name];
+  const statements = [`${settings}${sql}`];
+  for (const [table, statement] of Object.entries(page.tables).reverse()) {
+    const code = statements.join("\n").replace(/^--.*/gm, "");
+    if (new RegExp(`\\b${table}\\b`).test(code)) statements.unshift(statement);
+  }
+  return statements.join("\n");
+}

@@ -1,0 +1,113 @@
+//! What `--format html` packs. How it looks and behaves is tested in a browser, by `page/test/`.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::read::GzDecoder;
+use serde_json::{Value, json};
+
+use crate::support::{cuxray, fixture};
+
+/// The page's text, and its data.
+fn page(args: &[&str]) -> (String, Value) {
+    let html = cuxray([args, &["--format", "html"]].concat()).ok();
+    let (_, rest) = html.split_once(r#"id="data">"#).unwrap();
+    let packed = BASE64_STANDARD
+        .decode(rest.split_once('<').unwrap().0)
+        .unwrap();
+    let data = serde_json::from_reader(GzDecoder::new(&*packed)).unwrap();
+    (html, data)
+}
+
+fn cells<'a>(data: &'a Value, dataset: &str, column: &str) -> &'a [Value] {
+    data["datasets"][dataset]["columns"][column]["cells"]
+        .as_array()
+        .unwrap()
+}
+
+#[test]
+fn a_report_lists_every_kernel_and_holds_the_code_of_the_worst() {
+    let (html, data) = page(&[
+        "report",
+        "page/library.fatbin",
+        "--top",
+        "1",
+        "--source-root",
+        "page",
+    ]);
+    // As in page/recorded.txt.
+    assert_eq!(
+        cells(&data, "kernels", "spill_bytes"),
+        [536, 512, 0, 0, 0, 0]
+    );
+    let worst = &cells(&data, "kernels", "function_id")[0];
+    for dataset in [
+        "code",
+        "loops",
+        "mix",
+        "accesses",
+        "sweeps",
+        "cliffs",
+        "rooflines",
+        "diagnoses",
+        "findings",
+    ] {
+        assert!(
+            cells(&data, dataset, "function_id")
+                .iter()
+                .all(|id| id == worst),
+            "{dataset}"
+        );
+    }
+    let line = data["sources"]["/tmp/fixtures/page/kernels.cu"]["20"]
+        .as_str()
+        .unwrap();
+    assert!(line.contains("sum[i][j] +="), "{line}");
+    assert!(!html.contains("gemm<"), "a name stands in the markup");
+}
+
+#[test]
+fn a_page_quotes_no_file_that_is_not_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut cubin = std::fs::read(fixture("page/new.cubin")).unwrap();
+    for at in Vec::from_iter(memchr::memmem::find_iter(&cubin, "kernels.cu")) {
+        cubin[at..][..10].copy_from_slice(b"secret.env");
+    }
+    let path = folder.path().join("k.cubin");
+    std::fs::write(&path, cubin).unwrap();
+    std::fs::write(folder.path().join("secret.env"), "hush\n".repeat(40)).unwrap();
+    let (_, data) = page(&[
+        "report",
+        path.to_str().unwrap(),
+        "--source-root",
+        folder.path().to_str().unwrap(),
+    ]);
+    assert!(data["texts"].to_string().contains("secret.env"));
+    assert_eq!(data["sources"], json!({}));
+}
+
+#[test]
+fn advice_gives_a_page_to_the_kernel_with_most_to_gain() {
+    let (_, data) = page(&["advise", "page/library.fatbin", "--top", "1"]);
+    assert_eq!(
+        cells(&data, "findings", "function_id")[0],
+        cells(&data, "code", "function_id")[0]
+    );
+}
+
+#[test]
+fn the_treemap_adds_up_to_the_file_whatever_the_filter() {
+    let size = fixture("page/library.fatbin").metadata().unwrap().len();
+    for filter in [".", "gemm"] {
+        let (_, data) = page(&["size", "page/library.fatbin", "--filter", filter]);
+        let parts = cells(&data, "sizes", "file_size")
+            .iter()
+            .filter_map(Value::as_u64);
+        assert_eq!(parts.sum::<u64>(), size);
+    }
+}
+
+#[test]
+fn a_diff_leads_with_a_regression() {
+    let (_, data) = page(&["diff", "page/old.cubin", "page/new.cubin"]);
+    assert_eq!(cells(&data, "diff_changes", "regression")[0], true);
+    assert_eq!(cells(&data, "diff_steps", "rank")[0], 1);
+}
