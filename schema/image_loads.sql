@@ -16,7 +16,7 @@ with offers as (
   select fatbin_id, archs.arch as device, load_rule(images.arch, archs.arch) as rule,
          image_id, images.arch as image_arch, images.sm
   from images cross join archs
-  where kind in ('cubin', 'ptx') and images.arch is not null
+  where kind in ('cubin', 'ptx') and images.arch is not null and assembled_with is null
 )
 select * from offers
 qualify row_number() over (

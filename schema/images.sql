@@ -37,6 +37,9 @@ create table images (
   virtual_arch text,
   -- The options of ptxas, or of NVVM for LTO-IR, where they are recorded.
   compiler_options text,
+  -- The options that cuxray gave ptxas to make this cubin from a PTX file. Such an image takes none of
+  -- the file's bytes. NULL for all others.
+  assembled_with text,
   -- The source or object file, inferred from line information, internal symbols or the member's name.
   translation_unit text,
   -- Whether a cubin has line tables (`-lineinfo` or `-G`).

@@ -34,7 +34,7 @@ with picks as (
 ),
 targets as (
   select fatbin_id, string_agg(arch, ', ' order by kind, sm, arch) as built_for
-  from (select distinct fatbin_id, kind, sm, arch from images)
+  from (select distinct fatbin_id, kind, sm, arch from images where assembled_with is null)
   group by fatbin_id
 ),
 outcomes as (

@@ -36,6 +36,8 @@ pub enum FaultKind {
     NoCuda,
     UnknownEncoding,
     UnknownTarget,
+    NoPtxas,
+    NotAssembled,
 }
 
 impl FaultKind {
@@ -55,12 +57,17 @@ impl FaultKind {
             Self::NoCuda => "no_cuda",
             Self::UnknownEncoding => "unknown_encoding",
             Self::UnknownTarget => "unknown_target",
+            Self::NoPtxas => "no_ptxas",
+            Self::NotAssembled => "not_assembled",
         }
     }
 
     /// Whether the file is sound, and only some facts about its code are NULL.
     pub fn is_gap(self) -> bool {
-        matches!(self, Self::UnknownEncoding | Self::UnknownTarget)
+        matches!(
+            self,
+            Self::UnknownEncoding | Self::UnknownTarget | Self::NoPtxas | Self::NotAssembled
+        )
     }
 }
 

@@ -23,6 +23,6 @@ alike as (
   order by rank, kernels desc, name, path, mangled
   limit $top
 )
-select name, kernels, path, mangled, device, status
+select name, kernels, regexp_replace(path, '.*[/!]', '') as file, path, mangled, device, status
 from (select *, unnest(devices) as device, unnest(statuses) as status from alike)
 order by rank, kernels desc, name, path, mangled, device;

@@ -1,8 +1,15 @@
--- Why kernels are not native on each GPU, the gravest status first.
+-- Why kernels are not native on each GPU: the gravest status first, and its three commonest reasons.
 --
 -- kind: report
-select device, status, count(*) as kernels, count(distinct path) as files, reason
-from checked
-where status <> 'native'
-group by device, status, reason
-order by device, array_position(['missing', 'driver_too_old', 'stub', 'not_guaranteed', 'jit'], status), kernels desc, reason;
+with ranked as (
+  select device, status, reason, count(*) as kernels,
+         row_number() over (partition by device, status order by count(*) desc, reason) as rank
+  from checked
+  where status <> 'native'
+  group by device, status, reason
+)
+select device, status, sum(kernels) as kernels,
+       case count(*) when 1 then min(reason) else concat('(', count(*), ' other reasons)') end as reason
+from ranked
+group by device, status, least(rank, 4)
+order by device, array_position(['missing', 'driver_too_old', 'stub', 'not_guaranteed', 'jit'], status), min(rank);

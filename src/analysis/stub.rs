@@ -7,7 +7,7 @@ use memchr::memmem;
 use crate::binary::words;
 use crate::cubin::{self, Cubin, attributes::EXTERNS};
 use crate::ptx;
-use crate::sass::{Flow, Transfer, Word};
+use crate::sass::{Flow, PT, Transfer, Word};
 
 const FIRST_SM: u32 = 70;
 const PRINTF: &str = "vprintf";
@@ -31,10 +31,12 @@ enum Step {
     Exit,
     /// A store to the stack, which is how `printf` gets its values.
     Argument,
+    /// A load from memory that others can write. It matters only if something comes of it.
+    Read,
     Print,
     Assert,
     Trap,
-    /// It uses memory that others can see, waits, or calls a function of the program.
+    /// It writes memory that others can see, waits, or calls a function of the program.
     Work,
     /// Something that no stub has, such as a loop.
     Real,
@@ -101,7 +103,11 @@ fn judge(steps: impl Iterator<Item = Step>, has_params: bool) -> Option<Stub> {
             return None;
         }
     }
+    let reports = [Step::Print, Step::Assert, Step::Trap]
+        .into_iter()
+        .any(|step| has(seen, step));
     match () {
+        () if has(seen, Step::Read) && has(seen, Step::Exit) && reports => None,
         () if has(seen, Step::Trap) => Some(Stub::Trap),
         () if has(seen, Step::Work) => None,
         () if has(seen, Step::Assert) => Some(Stub::Assert),
@@ -113,13 +119,18 @@ fn judge(steps: impl Iterator<Item = Step>, has_params: bool) -> Option<Stub> {
 /// The low nine bits name the operation. From 0x160 up lie textures, memory and the async units.
 fn sass_step(word: Word) -> Step {
     const NANOSLEEP: u64 = 0x15d;
+    const LD: u64 = 0x180;
+    const LDG: u64 = 0x181;
     const LDC: u64 = 0x182;
     const LDL: u64 = 0x183;
     const STL: u64 = 0x187;
     const LDCU: u64 = 0x1ac;
     const S2UR: u64 = 0x1c3;
     match word.bits(0, 9) {
+        // Old compilers start each kernel with a shuffle under `@!PT`.
+        _ if word.guard() == Some((PT, true)) => Step::Idle,
         STL => Step::Argument,
+        LD | LDG => Step::Read,
         LDC | LDCU | LDL | S2UR => Step::Idle,
         NANOSLEEP | 0x160.. => Step::Work,
         _ => Step::Idle,
@@ -171,6 +182,7 @@ fn ptx_step(instruction: &ptx::Instruction, labels: &[String]) -> Step {
         }
         "st" if in_space("local") => Step::Argument,
         "ld" | "st" if ["param", "const", "local"].into_iter().any(in_space) => Step::Idle,
+        "ld" => Step::Read,
         "nanosleep" | "brx" => Step::Work,
         // Whatever else touches memory has an address among its operands.
         _ if instruction.operands.contains('[') => Step::Work,

@@ -9,6 +9,7 @@ use super::args::{Common, Format};
 use super::devices::Devices;
 use super::pivot::pivot;
 use super::run::Run;
+use super::verdict::{Allowances, Doubts, counted, nothing_matches, text};
 use super::{Outcome, tell};
 use crate::arch::load::driver_branch;
 use crate::queries::Call;
@@ -51,12 +52,8 @@ pub struct Args {
     /// Exit with 1 if a kernel has one of these statuses
     #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = STATUSES)]
     fail_on: Vec<String>,
-    /// Let --fail-on pass although some input could not be read
-    #[arg(long)]
-    allow_problems: bool,
-    /// Let --fail-on pass although there is no kernel
-    #[arg(long)]
-    allow_empty: bool,
+    #[command(flatten)]
+    allowances: Allowances,
     #[command(flatten)]
     common: Common,
 }
@@ -82,49 +79,47 @@ pub fn run(mut args: Args) -> Result<Outcome> {
             "--arch is ignored: the driver chooses among all images",
         );
     }
-    let mut run = Run::start(&args.inputs, &args.common)?;
+    let mut run = Run::start_with_caps(&args.inputs, &args.common, Vec::new())?;
     let loads = Call::stock("loads")?
         .with("device", names.join(","))
         .with_optional("driver", branch);
     run.materialize("checked", &loads.with("all", true))?;
-    let counts = run.objects(&Call::stock("loads/statuses")?)?;
+    let mut counts = run.objects(&Call::stock("loads/statuses")?)?;
     match run.format {
         Format::Table | Format::Markdown if counts.is_empty() && !run.shows_sql => {}
         Format::Table | Format::Markdown => write_report(&mut run, &args, &names, branch)?,
         _ => _ = run.stream(&Call::stock("loads/rows")?.with("all", args.all))?,
     }
-    let (shows_sql, has_problems) = (run.shows_sql, !run.session.problems().is_empty());
-    let mut outcome = run.finish()?;
-    if shows_sql {
-        return Ok(outcome);
+    if run.shows_sql || args.fail_on.is_empty() {
+        if counts.is_empty() && !run.shows_sql {
+            tell("warning", nothing_matches(&run));
+        }
+        return run.finish();
     }
+    let mut doubts = Doubts::new(args.allowances);
+    if counts.is_empty() {
+        doubts.empty(nothing_matches(&run));
+    }
+    doubts.unreadable(&run);
+    counts.retain(|count| {
+        args.fail_on
+            .iter()
+            .any(|status| status == text(count, "status"))
+    });
+    let outcome = doubts.finish(run, !counts.is_empty())?;
     for count in &counts {
-        let text = |name: &str| count[name].as_str().unwrap_or_default();
-        if args.fail_on.iter().any(|status| status == text("status")) {
-            tell(
-                "failed",
-                format_args!(
-                    "{}: {} on {}",
-                    text("status"),
-                    count["kernels"],
-                    text("device")
-                ),
-            );
-            outcome = outcome.max(Outcome::Found);
-        }
-    }
-    match (counts.is_empty(), args.fail_on.is_empty()) {
-        (true, false) if !args.allow_empty => {
-            bail!("no kernel matches, so nothing was checked; --allow-empty accepts that")
-        }
-        (_, false) if has_problems && !args.allow_problems => {
-            bail!("some input could not be read; --allow-problems accepts that")
-        }
-        (true, _) => tell(
-            "warning",
-            "no kernel matches; LTO-IR and other opaque images name none",
-        ),
-        _ => {}
+        let kernels = counted(
+            count["kernels"].as_u64().unwrap_or_default() as usize,
+            "kernel",
+        );
+        tell(
+            "failed",
+            format_args!(
+                "{} on {}: {kernels}",
+                text(count, "status"),
+                text(count, "device")
+            ),
+        );
     }
     Ok(outcome)
 }
@@ -149,7 +144,7 @@ fn write_report(run: &mut Run, args: &Args, devices: &[String], driver: Option<u
     let shown = [
         ("name", true),
         ("kernels", !args.all),
-        ("path", has_many_files),
+        ("file", has_many_files),
     ];
     let shown: Vec<_> = (shown
         .into_iter()

@@ -24,9 +24,11 @@ mod roofline;
 mod run;
 mod sass;
 mod schema;
+mod setup;
 mod size;
 mod sql;
 mod triton;
+mod tune_regs;
 mod verdict;
 
 use std::io::{self, Write};
@@ -78,6 +80,8 @@ enum Command {
     Loads(loads::Args),
     /// Work out the occupancy of a launch, with no binary
     Occupancy(occupancy::Args),
+    /// Assemble PTX under a ladder of register caps, and show spills against occupancy
+    TuneRegs(tune_regs::Args),
     /// Propose paddings and swizzles that remove bank conflicts
     Solve(predict::Args),
     /// Estimate the cycles per iteration of each loop
@@ -98,6 +102,8 @@ enum Command {
     Schema(schema::Args),
     /// Find the spills of a bundled example
     Demo(demo::Args),
+    /// Install ptxas, for the machine code of .ptx files
+    Setup(setup::Args),
 }
 
 impl Command {
@@ -121,6 +127,8 @@ impl Command {
             Self::Compare(args) => diff::compare::run(args),
             Self::Gate(args) => gate::run(args),
             Self::Export(args) => export::run(args),
+            Self::TuneRegs(args) => tune_regs::run(args),
+            Self::Setup(args) => setup::run(args),
             Self::Queries(args) => queries::run(args),
             Self::Sass(args) => sass::run(args),
             Self::Schema(args) => schema::run(args),

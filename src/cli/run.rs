@@ -16,6 +16,7 @@ use super::progress::Progress;
 use super::{Outcome, tell};
 use crate::engine::{self, Access, RowStream, Rows, Session};
 use crate::error::{Error, Problem};
+use crate::ingest::Assembly;
 use crate::ingest::Work;
 use crate::queries::{Call, quote};
 use crate::render::{self, RowWriter, Style, markdown_safe, terminal_safe};
@@ -41,6 +42,15 @@ pub struct Run {
 impl Run {
     /// With no inputs, the current folder is read if a query needs it.
     pub fn start(inputs: &[PathBuf], common: &Common) -> Result<Self> {
+        Self::start_with_caps(inputs, common, Assembly::default().caps)
+    }
+
+    /// As [`Run::start`], assembling each PTX file once under each of these register caps.
+    pub fn start_with_caps(
+        inputs: &[PathBuf],
+        common: &Common,
+        caps: Vec<Option<u32>>,
+    ) -> Result<Self> {
         let work = Arc::<Work>::default();
         let out = Output::open(common.output.output.as_deref())?;
         let mut run = Self {
@@ -55,6 +65,8 @@ impl Run {
             shows_stats: common.stats,
             has_section: false,
         };
+        let targets = common.scope.arch.iter().map(|arch| arch.0).collect();
+        run.session.assembly = Assembly { targets, caps };
         if !inputs.is_empty() && !run.shows_sql {
             run.session.reopen(inputs)?;
         }

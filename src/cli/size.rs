@@ -74,7 +74,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     let label = if args.mangled { "mangled" } else { &args.group };
     let functions =
         (stock("functions")?.with("label", label)).with_optional("filter", filter.as_ref());
-    let mut run = Run::start(&args.inputs, &args.common)?;
+    let mut run = Run::start_with_caps(&args.inputs, &args.common, Vec::new())?;
     if run.format == Format::Html {
         let mut page = Builder::of_inputs(&mut run, "size", &args.inputs);
         page.add(

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::run::Run;
 use super::{Outcome, tell};
+use crate::error::FaultKind;
 use crate::names::shorten;
 
 /// How much of a kernel's name a message shows.
@@ -55,7 +56,9 @@ impl Doubts {
 
     /// Takes in the problems that the queries have met, so it comes after the last of them.
     pub fn unreadable(&mut self, run: &Run) {
-        let problems = run.session.problems();
+        let mut problems = run.session.problems();
+        // PTX with no machine code was read; whether that matters is for `uncompiled` to say.
+        problems.retain(|problem| problem.fault.kind != FaultKind::NoPtxas);
         if let Some(first) = problems
             .first()
             .filter(|_| !self.allowances.allow_unreadable)

@@ -25,7 +25,7 @@ impl Counts {
         Self {
             artifacts: inputs.artifacts.len() as i64,
             files: inputs.files.len() as i64,
-            fatbins: inputs.images.last().map_or(0, |last| last.fatbin_id),
+            fatbins: (inputs.images.iter().map(|image| image.fatbin_id).max()).unwrap_or(0),
             images: inputs.images.len() as i64,
         }
     }

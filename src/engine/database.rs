@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use crate::dataset::{Counts, Dataset};
 use crate::error::Error;
-use crate::ingest::{Inputs, Work, is_export};
+use crate::ingest::{Assembly, Inputs, Work, is_export};
 
 pub struct Database {
     binaries: Vec<PathBuf>,
     exports: Vec<PathBuf>,
+    assembly: Assembly,
     work: Arc<Work>,
     opened: OnceLock<Opened>,
 }
@@ -22,22 +23,24 @@ pub struct Opened {
 
 impl Database {
     /// Reads nothing yet.
-    pub fn new(paths: Vec<PathBuf>, work: Arc<Work>) -> Arc<Self> {
+    pub fn new(paths: Vec<PathBuf>, assembly: Assembly, work: Arc<Work>) -> Arc<Self> {
         let (exports, binaries) = paths.into_iter().partition(|path| is_export(path));
         Arc::new(Self {
             binaries,
             exports,
+            assembly,
             work,
             opened: OnceLock::new(),
         })
     }
 
     pub fn of(inputs: Arc<Inputs>) -> Arc<Self> {
-        let (binaries, exports, dataset) = Default::default();
+        let (binaries, exports, assembly, dataset) = Default::default();
         let work = inputs.work.clone();
         Arc::new(Self {
             binaries,
             exports,
+            assembly,
             work,
             opened: Opened { inputs, dataset }.into(),
         })
@@ -55,7 +58,7 @@ impl Database {
         if let Some(opened) = self.opened() {
             return Ok(opened);
         }
-        let inputs = Inputs::open(&self.binaries, self.work.clone())?;
+        let inputs = Inputs::open(&self.binaries, &self.assembly, self.work.clone())?;
         let dataset = Arc::new(Dataset::open(&self.exports, Counts::of(&inputs))?);
         dataset
             .problems

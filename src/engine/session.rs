@@ -28,7 +28,7 @@ use super::rewrite::rewrite;
 use super::{RowStream, Scope, Statement, parse};
 use crate::error::{Error, Problem};
 use crate::functions::functions;
-use crate::ingest::{Inputs, Work, is_binary};
+use crate::ingest::{Assembly, Inputs, Work, is_binary};
 use crate::schema;
 use crate::sync::lock;
 
@@ -56,6 +56,8 @@ pub struct Session {
     created: Arc<MemorySchemaProvider>,
     scope: Arc<Mutex<Scope>>,
     work: Arc<Work>,
+    /// What is made of the PTX files among inputs that are opened from now on.
+    pub(crate) assembly: Assembly,
     interrupt: Interrupt,
     runtime: Runtime,
 }
@@ -76,6 +78,7 @@ impl Session {
     ) -> Result<(), Error> {
         let database = Database::new(
             inputs.into_iter().map(Into::into).collect(),
+            self.assembly.clone(),
             self.work.clone(),
         );
         database.open()?;
@@ -109,10 +112,14 @@ impl Session {
             created: Arc::default(),
             scope: Arc::default(),
             work: work.clone(),
+            assembly: Assembly::default(),
             interrupt: Interrupt::default(),
             runtime,
         };
-        session.register(MAIN, Database::new(vec![".".into()], work))?;
+        session.register(
+            MAIN,
+            Database::new(vec![".".into()], Assembly::default(), work),
+        )?;
         Ok(session)
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::assembly::Assembled;
 use super::launch::Sidecar;
 use super::source::Source;
 use crate::container::{Entry, FileKind};
@@ -39,4 +40,6 @@ pub struct Image {
     pub arch: Option<String>,
     /// The entry's payload, which the members of a concatenated group share.
     pub(super) group: Option<Arc<Source>>,
+    /// For a cubin that is in no file, but made from a PTX file.
+    pub assembled: Option<Assembled>,
 }

@@ -87,6 +87,14 @@ impl OpenImage {
             .or_else(|| Some(self.listing()?.0))
     }
 
+    /// Bytes once unpacked. Only an assembled image has to be opened for this.
+    pub fn size(&self) -> u64 {
+        match self.assembled {
+            Some(_) => self.bytes().map_or(0, |bytes| bytes.len() as u64),
+            None => self.entry.size(),
+        }
+    }
+
     pub fn functions(self: &Arc<Self>) -> Vec<OpenFunction> {
         let count = (self.cubin().map(|cubin| cubin.functions.len()))
             .or_else(|| Some(self.ptx()?.1.functions.len()))
@@ -145,7 +153,7 @@ impl OpenImage {
 
     /// Records a problem with this image.
     pub fn report(&self, fault: Fault) {
-        let fault = match self.entry.file_size == self.file.size {
+        let fault = match self.entry.file_size == self.file.size || self.assembled.is_some() {
             true => fault,
             false => {
                 let arch = self.arch.as_deref().unwrap_or("unknown");
@@ -172,8 +180,9 @@ impl OpenImage {
         }
         self.inputs.work.images_read.add(1);
         let shelf = &self.inputs.shelf;
-        let bytes = match (&self.group, &self.entry.part) {
-            (Some(group), Some(part)) => (shelf.read(group)?.slice(part.clone()))
+        let bytes = match (&self.assembled, &self.group, &self.entry.part) {
+            (Some(assembled), ..) => assembled.cubin(&shelf.read(&self.file.source)?)?,
+            (_, Some(group), Some(part)) => (shelf.read(group)?.slice(part.clone()))
                 .ok_or_else(|| Fault::corrupt("it lies outside its group"))?,
             _ => self.entry.payload.unpack(&shelf.read(&self.file.source)?)?,
         };

@@ -15,7 +15,7 @@ use super::name::Names;
 use super::source::{Origin, Shelf, Source};
 use super::twins::LinkedKernels;
 use super::walk::{Explorer, Found};
-use super::{File, Image, Work, folder};
+use super::{Assembly, File, Image, Work, folder};
 use crate::binary::hex;
 use crate::container::{Bytes, FileKind};
 use crate::error::{Error, Fault, FaultKind, Problem};
@@ -33,6 +33,8 @@ pub struct Inputs {
     pub(super) layouts: Layouts,
     pub(super) linked_kernels: LinkedKernels,
     pub(super) peaks: Peaks,
+    /// The PTX files that would have been assembled if there were a ptxas.
+    pub(super) unassembled: Vec<Arc<File>>,
     problems: Mutex<BTreeSet<Problem>>,
 }
 
@@ -45,7 +47,11 @@ struct Place {
 
 impl Inputs {
     /// Lists files and folders. Fails if a file that is named here is unreadable or holds no CUDA.
-    pub fn open(paths: &[PathBuf], work: Arc<Work>) -> Result<Arc<Self>, Error> {
+    pub fn open(
+        paths: &[PathBuf],
+        assembly: &Assembly,
+        work: Arc<Work>,
+    ) -> Result<Arc<Self>, Error> {
         let (mut listed, mut seen) = (Vec::new(), HashSet::new());
         let mut inputs = Self {
             work,
@@ -85,7 +91,7 @@ impl Inputs {
             .with_max_len(1)
             .map(explore)
             .collect();
-        inputs.index(found)
+        inputs.index(found, assembly)
     }
 
     /// Lists one file that is already in memory.
@@ -100,13 +106,11 @@ impl Inputs {
             id: 1,
             path: path.into(),
         });
-        inputs.index(vec![(
-            found,
-            Place {
-                artifact_id: 1,
-                is_named: true,
-            },
-        )])
+        let place = Place {
+            artifact_id: 1,
+            is_named: true,
+        };
+        inputs.index(vec![(found, place)], &Assembly::default())
     }
 
     pub fn report(&self, file: &File, fault: Fault) {
@@ -137,7 +141,11 @@ impl Inputs {
         Explorer { shelf, work }
     }
 
-    fn index(mut self, roots: Vec<(Found, Place)>) -> Result<Arc<Self>, Error> {
+    fn index(
+        mut self,
+        roots: Vec<(Found, Place)>,
+        assembly: &Assembly,
+    ) -> Result<Arc<Self>, Error> {
         let mut sidecars = HashMap::new();
         for (root, place) in &roots {
             if let Some(fault) = place.is_named.then(|| why_useless(root)).flatten() {
@@ -149,6 +157,7 @@ impl Inputs {
         for (root, place) in roots {
             self.add(root, None, place, &sidecars);
         }
+        self.add_assembled(assembly);
         Ok(Arc::new(self))
     }
 
@@ -192,6 +201,7 @@ impl Inputs {
                 arch: entry.target.map(|target| target.to_string()),
                 entry,
                 group,
+                assembled: None,
             }));
         }
         for member in found.members {

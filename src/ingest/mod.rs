@@ -1,6 +1,7 @@
 //! The index of the inputs: files and images are listed at once, and opened only on demand.
 
 mod artifact;
+mod assembly;
 mod code;
 mod file;
 mod folder;
@@ -18,6 +19,7 @@ mod walk;
 mod work;
 
 pub use artifact::{content_hash, is_export};
+pub use assembly::Assembly;
 pub use file::{File, Image};
 pub use function::{IDS_PER_IMAGE, OpenFunction};
 pub use image::OpenImage;

@@ -2,6 +2,7 @@
 
 mod function;
 mod lexer;
+pub mod ptxas;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -9,7 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use crate::arch::{Form, Target};
-pub use function::{Function, Param};
+pub use function::Function;
 use lexer::{Lexer, string};
 pub use statements::{Directive, Instruction, Location};
 

@@ -1,5 +1,7 @@
 //! The directives and instructions of one PTX function.
 
+use std::fmt;
+
 use super::Function;
 use super::lexer::{Lexer, string};
 
@@ -30,6 +32,19 @@ pub struct Instruction {
     pub location: Option<Location>,
     /// The call through which that source was inlined.
     pub inlined_at: Option<Location>,
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(guard) = &self.guard {
+            write!(f, "@{guard} ")?;
+        }
+        f.write_str(&self.opcode)?;
+        [(".", &self.modifiers), (" ", &self.operands)]
+            .into_iter()
+            .filter(|(_, part)| !part.is_empty())
+            .try_for_each(|(separator, part)| write!(f, "{separator}{part}"))
+    }
 }
 
 /// A source line.

@@ -20,7 +20,14 @@ pub(super) static TABLE: Table = Table::Images(&Rows::<Arc<OpenImage>, ()> {
         ("compression", |image, _| {
             image.entry.payload.compression.name().into()
         }),
-        ("size", |image, _| image.entry.size().into()),
+        ("size", |image, _| image.size().into()),
+        ("assembled_with", |image, _| {
+            image
+                .assembled
+                .as_ref()
+                .map(|made| made.job.to_string())
+                .into()
+        }),
         ("file_size", |image, _| image.entry.file_size.into()),
         ("file_offset", |image, _| image.entry.file_offset.into()),
         ("host_section", |image, _| {

@@ -22,6 +22,8 @@ mod notes;
 mod params;
 mod pipeline;
 mod problems;
+mod ptx_directives;
+mod ptx_instructions;
 mod rows;
 mod scan;
 mod sections;
@@ -65,6 +67,7 @@ enum Of {
     Sass,
     /// The entry points among those.
     Kernels,
+    Ptx,
     /// All but the twins.
     SassOrPtx,
 }
@@ -72,12 +75,16 @@ enum Of {
 impl Of {
     /// Whether an image may hold such a function. One that cannot is not unpacked.
     fn may_be_in(self, image: &OpenImage) -> bool {
-        matches!(self, Self::All | Self::SassOrPtx) || image.entry.kind != ImageKind::Ptx
+        match self {
+            Self::All | Self::SassOrPtx => true,
+            Self::Sass | Self::Kernels => image.entry.kind != ImageKind::Ptx,
+            Self::Ptx => image.entry.kind == ImageKind::Ptx,
+        }
     }
 
     fn accepts(self, function: &OpenFunction) -> bool {
         match self {
-            Self::All => true,
+            Self::All | Self::Ptx => true,
             Self::SassOrPtx => !function.is_twin(),
             Self::Sass => function.is_final_sass(),
             Self::Kernels => function.is_kernel() && function.is_final_sass(),
@@ -105,6 +112,8 @@ fn find(name: &str) -> Option<&'static Table> {
         "notes" => &notes::TABLE,
         "params" => &params::TABLE,
         "problems" => &problems::TABLE,
+        "ptx_directives" => &ptx_directives::TABLE,
+        "ptx_instructions" => &ptx_instructions::TABLE,
         "sections" => &sections::TABLE,
         "shared_layouts" => &shared_layouts::TABLE,
         "spill_sites" => &spill_sites::TABLE,

@@ -13,10 +13,10 @@ use datafusion::error::Result;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
-use super::Table;
 use super::filter::{Filter, select};
 use super::keys::Parent;
 use super::rows::RowSource;
+use super::{Of, Table};
 use crate::ingest::{Inputs, LaunchOptions, OpenFunction, OpenImage, Work};
 
 const ROWS_PER_BATCH: usize = 32 << 10;
@@ -74,6 +74,9 @@ impl Pipeline {
         let mut images = OpenImage::all(inputs, launch);
         if let Table::Functions { of, .. } = self.table {
             images.retain(|image| of.may_be_in(image));
+            if matches!(of, Of::Sass | Of::Kernels) {
+                inputs.report_unassembled();
+            }
         }
         keep_matching(images, &self.image_filters)
     }

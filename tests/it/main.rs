@@ -10,6 +10,7 @@ mod loads;
 mod occupancy;
 mod page;
 mod predictions;
+mod ptx;
 mod pushdown;
 mod repl;
 mod reports;
