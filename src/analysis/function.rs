@@ -68,6 +68,10 @@ impl<'a> Analysis<'a> {
         Some(Self::resume(code, Results::of(cubin, function).into()))
     }
 
+    pub fn entry(&self) -> Entry {
+        self.results.entry
+    }
+
     /// Equal for two functions only if all results are. `None` for code that came as text.
     pub fn digest(&self) -> Option<u128> {
         let Results { links, entry, .. } = &*self.results;

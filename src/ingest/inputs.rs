@@ -12,6 +12,7 @@ use super::code::Peaks;
 use super::launch::Sidecar;
 use super::layout::Layouts;
 use super::name::Names;
+use super::predictions::KeptAccesses;
 use super::source::{Origin, Shelf, Source};
 use super::twins::LinkedKernels;
 use super::walk::{Explorer, Found};
@@ -35,6 +36,7 @@ pub struct Inputs {
     pub(super) peaks: Peaks,
     /// The PTX files that would have been assembled if there were a ptxas.
     pub(super) unassembled: Vec<Arc<File>>,
+    pub(super) accesses: KeptAccesses,
     problems: Mutex<BTreeSet<Problem>>,
 }
 

@@ -1,12 +1,57 @@
 //! What a function's accesses and loops are predicted to cost, for the block that it is assumed to run in.
 
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
 use super::OpenFunction;
+use crate::analysis::Obstacle;
 use crate::analysis::access::{self, Access, Layout, Threads};
 use crate::analysis::timing::{self, Schedule};
+use crate::sync::lock;
+
+/// Enough for the largest wheels.
+const MOST_KEPT_BYTES: usize = 256 << 20;
+
+type Found = Result<Arc<[Access]>, Obstacle>;
+type Key = (u128, Threads);
+
+/// The accesses of each distinct piece of code. Libraries repeat kernels, and one query may scan them several times.
+#[derive(Default)]
+pub(super) struct KeptAccesses {
+    found: Mutex<HashMap<Key, Arc<OnceLock<Found>>>>,
+    bytes: AtomicUsize,
+}
+
+impl KeptAccesses {
+    fn get_or_compute(&self, key: Key, find: impl FnOnce() -> Found) -> Found {
+        let place = match self.bytes.load(Ordering::Relaxed) < MOST_KEPT_BYTES {
+            true => lock(&self.found).entry(key).or_default().clone(),
+            false => lock(&self.found).get(&key).cloned().unwrap_or_default(),
+        };
+        let count = |accesses: &Arc<[Access]>| {
+            _ = self
+                .bytes
+                .fetch_add(size_of_val(&**accesses), Ordering::Relaxed)
+        };
+        place.get_or_init(|| find().inspect(count)).clone()
+    }
+}
 
 impl OpenFunction {
     pub fn accesses(&self) -> Option<&[Access]> {
-        let find = || self.known(access::accesses(&self.analysis()?, self.threads()));
+        let find = || {
+            let (analysis, threads) = (self.analysis()?, self.threads());
+            let find = || access::accesses(&analysis, threads).map(Arc::from);
+            self.known(match analysis.digest() {
+                Some(digest) => self
+                    .image
+                    .inputs
+                    .accesses
+                    .get_or_compute((digest, threads), find),
+                None => find(),
+            })
+        };
         self.memo.get_or_compute(find).as_deref()
     }
 

@@ -101,5 +101,5 @@ pub(super) fn count(function: &OpenFunction, wanted: impl Fn(&Access) -> bool) -
 }
 
 pub(super) fn is_unanalyzed(access: &Access) -> bool {
-    matches!(access.cost, Err(Unknown::Lost(_)))
+    access.cost.is_err_and(|unknown| unknown != Unknown::Idle)
 }

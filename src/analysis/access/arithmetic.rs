@@ -13,7 +13,16 @@ const SIGN: u32 = 1 << 31;
 const NEAR: u64 = 1 << 26;
 
 impl Algebra<'_> {
+    #[inline]
     pub fn add(&mut self, a: Value, b: Value) -> Value {
+        match (a.is_zero(), b.is_zero()) {
+            (_, true) => a,
+            (true, _) => b,
+            _ => self.add_nonzero(a, b),
+        }
+    }
+
+    fn add_nonzero(&mut self, a: Value, b: Value) -> Value {
         if let (Value::Known(a), Value::Known(b)) = (a, b) {
             let (a, b) = if a.flip.bits == 0 { (b, a) } else { (a, b) };
             let offset = a.offset.plus(b.offset);

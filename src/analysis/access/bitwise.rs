@@ -57,6 +57,34 @@ impl Algebra<'_> {
         result.unwrap_or_else(|| self.lose(Cause::Arithmetic))
     }
 
+    /// `PRMT` of symbols, as shifts and masks of each run of bytes.
+    pub fn permute(&mut self, inputs @ [low, selector, high]: [Value; 3]) -> Value {
+        let is_uniform = inputs.iter().all(|input| self.is_uniform(input));
+        let Some(selector) = selector
+            .constant()
+            .filter(|selector| selector & 0x8888 == 0 && !is_uniform)
+        else {
+            return self.opaque(&inputs, !0, Cause::Arithmetic);
+        };
+        // For each byte of the result: its place, its input, and how far up it lies there.
+        let bytes = [0, 1, 2, 3].map(|place| {
+            (
+                place,
+                selector >> (4 * place + 2) & 1,
+                (selector >> (4 * place) & 3) as i32 - place,
+            )
+        });
+        bytes
+            .chunk_by(|a, b| (a.1, a.2) == (b.1, b.2))
+            .fold(0.into(), |sum, run| {
+                let (input, distance) = ([low, high][run[0].1 as usize], run[0].2);
+                let mask: u32 = run.iter().map(|byte| 0xff << (8 * byte.0)).sum();
+                let shifted = self.window([input, 0.into()], 8 * distance, false);
+                let part = self.logic([shifted, mask.into(), 0.into()], 0xc0);
+                self.add(sum, part)
+            })
+    }
+
     /// A value that agrees with `pattern` in the bits of `mask`, and has a simpler offset if it can.
     fn mask(&mut self, pattern: Pattern, mask: u32) -> Value {
         let carried = upwards(pattern.offset.bits);

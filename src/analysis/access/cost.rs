@@ -77,14 +77,15 @@ impl Request {
     }
 
     /// The addresses that count. The hardware demands that they are aligned.
-    pub fn addresses(self, addresses: &Warp, active: &Warp) -> [Option<u32>; WARP] {
+    pub fn addresses(self, addresses: &Warp, offset: u32, active: &Warp) -> [Option<u32>; WARP] {
         let used = if self.service == Service::Matrix {
             2 * self.width as usize
         } else {
             WARP
         };
         array::from_fn(|lane| {
-            (active[lane] != 0 && lane < used).then(|| addresses[lane] & !(self.span() - 1))
+            (active[lane] != 0 && lane < used)
+                .then(|| addresses[lane].wrapping_add(offset) & !(self.span() - 1))
         })
     }
 
@@ -206,7 +207,7 @@ mod tests {
                 .collect();
             let addresses = array::from_fn(|lane| offsets[lane].unwrap_or(0));
             let active = array::from_fn(|lane| offsets[lane].is_some().into());
-            let cost = request.cost(&request.addresses(&addresses, &active));
+            let cost = request.cost(&request.addresses(&addresses, 0, &active));
             assert_eq!(cost.actual.to_string(), count, "{line}");
             assert!((1..=cost.actual).contains(&cost.ideal), "{line}");
         }

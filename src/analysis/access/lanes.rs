@@ -25,6 +25,14 @@ pub enum Lanes {
 impl Lanes {
     pub const ZERO: Self = Self::All(0);
     pub const ONE: Self = Self::All(1);
+
+    /// A form that hashes faster.
+    fn packed(self) -> u64 {
+        match self {
+            Self::All(number) => number.into(),
+            Self::Stored(place) => !u64::from(place),
+        }
+    }
 }
 
 struct Vector {
@@ -39,15 +47,26 @@ pub struct Store {
     warps: usize,
     vectors: Vec<Vector>,
     places: FastMap<Rc<[Warp]>, u32>,
-    results: FastMap<(TypeId, [Lanes; MOST_ARGUMENTS]), Lanes>,
+    results: FastMap<(TypeId, u128, u128, u64), Lanes>,
 }
 
 impl Store {
     pub fn new(warps: usize) -> Self {
-        Self {
+        let mut store = Self {
             warps,
             ..Self::default()
-        }
+        };
+        store.insert(
+            (0..warps)
+                .map(|warp| array::from_fn(|lane| (warp * WARP + lane) as u32))
+                .collect(),
+        );
+        store
+    }
+
+    /// Each thread's number in its block.
+    pub fn threads(&self) -> Lanes {
+        Lanes::Stored(0)
     }
 
     pub fn warps(&self) -> usize {
@@ -57,12 +76,6 @@ impl Store {
     /// Roughly the memory in use.
     pub fn bytes(&self) -> usize {
         self.vectors.len() * self.warps * size_of::<Warp>() + self.results.len() * 128
-    }
-
-    /// The vector with `number(t)` in thread `t`.
-    pub fn by_thread(&mut self, number: impl Fn(u32) -> u32) -> Lanes {
-        let warp = |warp| array::from_fn(|lane| number((warp * WARP + lane) as u32));
-        self.insert((0..self.warps).map(warp).collect())
     }
 
     pub fn warp(&self, lanes: Lanes, warp: usize) -> Warp {
@@ -116,8 +129,14 @@ impl Store {
         F: Fn(&[Warp; N]) -> Warp + 'static,
     {
         const { assert!(size_of::<F>() == 0 && N <= MOST_ARGUMENTS) };
-        let padded = array::from_fn(|index| arguments.get(index).copied().unwrap_or(Lanes::ZERO));
-        let key = (TypeId::of::<F>(), padded);
+        let packed =
+            |index: usize| u128::from(arguments.get(index).map_or(0, |lanes| lanes.packed()));
+        let key = (
+            TypeId::of::<F>(),
+            packed(0) << 64 | packed(1),
+            packed(2) << 64 | packed(3),
+            packed(4) as u64,
+        );
         if let Some(&result) = self.results.get(&key) {
             return result;
         }

@@ -66,6 +66,7 @@ struct Member {
     instruction: usize,
     request: Request,
     pattern: Pattern,
+    constant: u32,
     active: Lanes,
     start: u32,
     end: u32,
@@ -199,7 +200,11 @@ impl Member {
     fn new(
         store: &Store,
         access: Access,
-        Observation { address, active }: Observation,
+        Observation {
+            address,
+            offset: constant,
+            active,
+        }: Observation,
     ) -> Option<Self> {
         let (Value::Known(pattern), Ok(cost), true) = (address, access.cost, access.is_shared())
         else {
@@ -211,6 +216,7 @@ impl Member {
             instruction,
             request,
             pattern,
+            constant,
             active,
             start: 0,
             end: 0,
@@ -233,6 +239,7 @@ impl Member {
     fn addresses(&self, store: &Store, warp: usize) -> [Option<u32>; 32] {
         self.request.addresses(
             &store.warp(self.pattern.lanes, warp),
+            self.constant,
             &store.warp(self.active, warp),
         )
     }
@@ -278,7 +285,9 @@ impl Member {
                 false => address ^ by,
             };
             let moved = |address: u32| {
-                change.apply(flipped(address).wrapping_add(offset).wrapping_sub(origin))
+                let flipped =
+                    flipped(address.wrapping_sub(self.constant)).wrapping_add(self.constant);
+                change.apply(flipped.wrapping_add(offset).wrapping_sub(origin))
             };
             let warps = (0..store.warps()).map(|warp| {
                 self.addresses(store, warp)

@@ -1,15 +1,16 @@
 //! From an instruction to its [`Step`].
 
-use super::cost::{Request, Service};
-use super::scalar::Scalar;
+mod integer;
+mod memory;
+
 use super::step::{
-    ALWAYS, Condition, Direction, Funnel, Operation, Place, REGISTERS, Relation, STACK,
-    STACK_WORDS, Shuffle, Site, Slot, Source, Step, UNIFORM_PREDICATES, UNIFORMS,
+    ALWAYS, Condition, Operation, Place, REGISTERS, Slot, Source, Step, UNIFORM_PREDICATES,
+    UNIFORMS,
 };
 use super::value::Cause;
 use crate::sass::{Address, Class, Instruction, Operand, PT, RZ, Registers, Value};
 
-const STACK_POINTER: u8 = 1;
+pub const STACK_POINTER: u8 = 1;
 
 pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
     let class = Class::of(instruction.opcode);
@@ -53,8 +54,8 @@ pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
     let understood = operands
         .iter()
         .all(|operand| operand.suffix.is_empty() && !operand.absolute);
-    step.operation = (integer_operation(instruction, opcode, operands).filter(|_| understood))
-        .or_else(|| memory_operation(instruction, opcode, &mut step))
+    step.operation = (integer::operation(instruction, opcode, operands).filter(|_| understood))
+        .or_else(|| memory::operation(instruction, opcode, &mut step))
         .unwrap_or_else(|| other_operation(instruction, opcode, class, &mut step));
     if matches!(step.operation, Operation::Add { extended: true }) && opcode != "IADD3" {
         step.conditions[1] = Condition::FALSE;
@@ -173,223 +174,6 @@ fn special(name: &str) -> Place {
         "SR_CTAID.Y" | "SR_CTAID.Z" => Place::Uniform(0xffff),
         _ => Place::Uniform(!0),
     }
-}
-
-/// `opcode` is without the `U` of the uniform datapath.
-fn integer_operation(
-    instruction: &Instruction,
-    opcode: &str,
-    operands: &[Operand],
-) -> Option<Operation> {
-    let has = |modifier| instruction.has(modifier);
-    let only = |allowed: &[&str]| {
-        instruction
-            .modifiers
-            .iter()
-            .all(|name| allowed.contains(name))
-    };
-    let literal = |from_end| match operands
-        .iter()
-        .rev()
-        .filter(|it| condition(it).is_none())
-        .nth(from_end)?
-        .value
-    {
-        Value::Integer(number) => Some(number as u8),
-        _ => None,
-    };
-    let inputs = operands.iter().filter_map(source).count();
-    let (signed, high, extended) = (!has("U32") && !has("U64"), has("HI"), has("X"));
-    let is_fixed_constant = || {
-        matches!(operands.first()?.value, Value::Constant { address, .. } if is_fixed(address))
-            .then_some(())
-    };
-    Some(match opcode {
-        "MOV" if inputs == 1 => Operation::Move,
-        "S2R" if operands.first()?.value != Value::Name("SR_TID") => Operation::Move,
-        "LDC" if instruction.width()? >= 4 => is_fixed_constant().map(|()| Operation::Move)?,
-        "IADD3" | "IADD" | "VIADD" if only(&["X", "64", "32", "S32", "U32"]) => {
-            Operation::Add { extended }
-        }
-        "IMAD" | "IMUL" if has("WIDE") || high => Operation::MultiplyWide {
-            signed,
-            high,
-            extended,
-        },
-        "IMAD" if extended => Operation::MultiplyWide {
-            signed,
-            high: false,
-            extended,
-        },
-        "IMAD" | "IMUL" if !has("64") => Operation::MultiplyAdd,
-        "LEA" => Operation::ShiftAdd {
-            count: literal(0)? & 31,
-            high,
-            sign_extended: has("SX32"),
-            extended,
-        },
-        "SHF" => {
-            let limit = if has("U64") || has("S64") { 64 } else { 32 };
-            Operation::Funnel(Funnel {
-                left: has("L"),
-                high,
-                signed,
-                wraps: has("W"),
-                limit,
-            })
-        }
-        "LOP3" if inputs == 4 && !has("PAND") => Operation::Logic(literal(0)?),
-        "SEL" => Operation::Select,
-        "IMNMX" | "VIMNMX" | "VIMNMX3" | "VIADDMNMX" if only(&["S32", "U32", "RELU"]) => {
-            Operation::Extreme {
-                signed,
-                adds: opcode == "VIADDMNMX",
-                inputs: inputs as u8,
-                at_least_zero: has("RELU"),
-            }
-        }
-        "IABS" => Operation::Absolute,
-        "ISETP" => Operation::Compare {
-            relation: instruction
-                .modifiers
-                .iter()
-                .find_map(|name| relation(name))?,
-            signed,
-            wide: has("S64") || has("U64"),
-            extended: has("EX"),
-            table: if has("OR") {
-                0xfc
-            } else if has("XOR") {
-                0x3c
-            } else {
-                0xc0
-            },
-        },
-        "PLOP3" if inputs == 2 => Operation::LogicOfConditions([literal(1)?, literal(0)?]),
-        "SHFL" => Operation::Shuffle(match *instruction.modifiers.first()? {
-            "IDX" => Shuffle::Index,
-            "UP" => Shuffle::Up,
-            "DOWN" => Shuffle::Down,
-            _ => Shuffle::Butterfly,
-        }),
-        "VOTE" | "VOTEU" => Operation::Vote,
-        "ELECT" => Operation::Elect,
-        _ if operands.iter().any(|operand| operand.negated) => return None,
-        _ => Operation::Scalar(scalar(instruction, opcode)?),
-    })
-}
-
-fn relation(name: &str) -> Option<Relation> {
-    let position = ["LT", "EQ", "LE", "GT", "NE", "GE"]
-        .iter()
-        .position(|&it| it == name)?;
-    Some(position as Relation + 1)
-}
-
-fn scalar(instruction: &Instruction, opcode: &str) -> Option<Scalar> {
-    Some(match (opcode, &instruction.modifiers[..]) {
-        ("PRMT", []) => Scalar::Permute,
-        ("POPC", []) => Scalar::CountBits,
-        ("BREV", []) => Scalar::ReverseBits,
-        ("FLO", ["U32"]) => Scalar::HighestBit,
-        ("FLO", ["U32", "SH"]) => Scalar::LeadingZeros,
-        ("BMSK", []) => Scalar::BitMask,
-        ("SGXT", []) => Scalar::SignExtend,
-        ("SGXT", ["U32"]) => Scalar::ZeroExtend,
-        ("I2F", [] | ["RP"]) | ("I2FP", ["F32", "S32"]) => Scalar::SignedToFloat,
-        ("I2F", ["U32"] | ["U32", "RP"]) | ("I2FP", ["F32", "U32"]) => Scalar::UnsignedToFloat,
-        ("F2I", ["TRUNC", "NTZ"] | ["FTZ", "TRUNC", "NTZ"]) => Scalar::FloatToSigned,
-        ("F2I", ["U32", "TRUNC", "NTZ"] | ["FTZ", "U32", "TRUNC", "NTZ"]) => {
-            Scalar::FloatToUnsigned
-        }
-        ("MUFU", ["RCP"]) => Scalar::Reciprocal,
-        ("FADD", [] | ["FTZ"]) => Scalar::FloatAdd,
-        ("FMUL", [] | ["FTZ"]) => Scalar::FloatMultiply,
-        ("FFMA", [] | ["FTZ"]) => Scalar::FloatMultiplyAdd,
-        _ => return None,
-    })
-}
-
-fn memory_operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Option<Operation> {
-    let width = instruction
-        .width()
-        .filter(|width| width.is_power_of_two())?;
-    let mut addresses = instruction
-        .operands
-        .iter()
-        .filter_map(|operand| match operand.value {
-            Value::Memory { address, .. } => Some(address),
-            _ => None,
-        });
-    let first = addresses.next()?;
-    let site = |address: Address, service, direction| Site {
-        base: address.base.and_then(|index| slot(Value::Register(index))),
-        uniform: address
-            .uniform
-            .and_then(|index| slot(Value::Uniform(index))),
-        scale: address
-            .base_suffix
-            .strip_prefix('X')
-            .and_then(|scale| scale.parse().ok())
-            .unwrap_or(1),
-        offset: address.offset as u32,
-        request: Request { service, width },
-        direction,
-        bypasses: instruction.has("BYPASS"),
-    };
-    let (service, direction) = match opcode {
-        "LDL" | "STL" => return stack_operation(opcode == "STL", first, width, step),
-        "ST" | "ATOM" if step.results.is_empty() => return Some(Operation::StackAlias),
-        "LDS" => (Service::SharedLoad, Direction::Load),
-        "STS" => (Service::SharedStore, Direction::Store),
-        "LDSM" if width <= 16 => (Service::Matrix, Direction::Load),
-        "STSM" if width <= 16 => (Service::Matrix, Direction::Store),
-        "LDGSTS" => (Service::SharedSerial, Direction::Store),
-        "ATOMS" if instruction.has("POPC") => (Service::SharedStore, Direction::Atomic),
-        "ATOMS" if instruction.has("CAS") || instruction.has("CAST") => {
-            (Service::SharedCompareAndSwap, Direction::Atomic)
-        }
-        "ATOMS" => (Service::SharedSerial, Direction::Atomic),
-        "LDG" => (Service::Global, Direction::Load),
-        "STG" => (Service::Global, Direction::Store),
-        "ATOMG" | "RED" | "REDG" => (Service::GlobalAtomic, Direction::Atomic),
-        _ => return None,
-    };
-    let origin = addresses
-        .next()
-        .map(|address| site(address, Service::Global, Direction::Load));
-    // The compiler pads asynchronous copies with loads that no lane runs.
-    let sites = if step.guard == Condition::FALSE {
-        [None; 2]
-    } else {
-        [Some(site(first, service, direction)), origin]
-    };
-    Some(Operation::Memory {
-        sites,
-        broadcasts: matches!(opcode, "LDS" | "LDG"),
-    })
-}
-
-fn stack_operation(
-    is_store: bool,
-    address: Address,
-    width: u32,
-    step: &mut Step,
-) -> Option<Operation> {
-    let words = width.div_ceil(4) as Slot;
-    if address.base != Some(STACK_POINTER) || address.uniform.is_some() {
-        return is_store.then_some(Operation::StackAlias);
-    }
-    let word = Slot::try_from(address.offset / 4)
-        .ok()
-        .filter(|&word| word < STACK_WORDS)?;
-    if is_store {
-        step.results = STACK + word..STACK + word + words;
-        step.inputs[0] = step.inputs[1];
-    } else {
-        step.inputs[0] = Source::of(Place::Slot(STACK + word));
-    }
-    (width >= 4).then_some(Operation::Stack)
 }
 
 fn other_operation(

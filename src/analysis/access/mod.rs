@@ -3,8 +3,10 @@
 //! `lower` reduces instructions to `step`s, `walk` runs them over the control-flow graph, `value` says what can be
 //! known of a register, and `cost` turns a warp's addresses into wavefronts or sectors.
 
+mod across;
 mod arithmetic;
 mod bitwise;
+mod comparisons;
 mod condition;
 mod cost;
 mod execute;
@@ -15,8 +17,11 @@ mod program;
 mod scalar;
 mod state;
 mod step;
+mod steps;
+mod sums;
 #[cfg(test)]
 mod tests;
+mod unknown;
 mod value;
 mod walk;
 
@@ -25,23 +30,25 @@ use std::cell::RefCell;
 pub use cost::Cost;
 pub use layout::{Change, Layout, layouts};
 pub use step::Direction;
+pub use unknown::Unknown;
 
-use super::{Analysis, Obstacle};
-use crate::sass::{Code, pc_of};
+use super::{Analysis, Entry, Obstacle};
+
 use cost::{Request, SECTOR_BYTES};
 use lanes::{FastMap, Lanes, Store, WARP, Warp};
-use program::Steps;
-use state::{Geometry, Machine};
+use program::Program;
+use state::{Cell, Geometry, Machine};
 use step::Site;
+use steps::Steps;
 use value::{Algebra, Cause, Loss, Value};
-use walk::{Observation, Walk};
+use walk::Observation;
 
 const MOST_THREADS: u32 = 1024;
 /// What a thread keeps of one block size's vectors between functions.
-const KEPT_BYTES: usize = 8 << 20;
+const KEPT_BYTES: usize = 16 << 20;
 
 /// What is known of the block that runs a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Threads {
     Shape([u32; 3]),
     /// Launch bounds give a size but no shape.
@@ -59,13 +66,6 @@ pub struct Access {
     pub cost: Result<Cost, Unknown>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unknown {
-    /// No thread of the block runs the instruction.
-    Idle,
-    Lost(Loss),
-}
-
 impl Access {
     pub fn is_shared(&self) -> bool {
         self.request.is_shared()
@@ -77,65 +77,19 @@ impl Access {
     }
 }
 
-impl Unknown {
-    /// The instruction at which knowledge was lost.
-    pub fn instruction(self) -> Option<usize> {
-        match self {
-            Unknown::Lost(loss) if loss.cause != Cause::Intractable => Some(loss.at as usize),
-            _ => None,
-        }
-    }
-
-    /// A word for programs, and the start of a sentence for people.
-    pub fn names(self) -> (&'static str, &'static str) {
-        let Unknown::Lost(loss) = self else {
-            return (
-                "idle",
-                "no thread runs it while warps stay converged in a block of this shape",
-            );
-        };
-        match loss.cause {
-            Cause::Data => ("data", "depends on data loaded"),
-            Cause::Stride => ("stride", "has a run-time stride"),
-            Cause::Arithmetic => ("arithmetic", "divides, masks or converts a run-time index"),
-            Cause::Choice => ("choice", "depends on a run-time choice"),
-            Cause::Induction => ("induction", "changes its pattern in the loop"),
-            Cause::Shape => (
-                "shape",
-                "needs the block's shape (--threads X,Y) for the index read",
-            ),
-            Cause::Call => ("call", "depends on a function's argument or result"),
-            Cause::Unmodelled => (
-                "unmodelled",
-                "depends on an instruction that is not modelled",
-            ),
-            Cause::Intractable => ("intractable", "the function is too intricate to follow"),
-        }
-    }
-
-    pub fn explain(self, code: &Code) -> String {
-        let (_, reason) = self.names();
-        match self
-            .instruction()
-            .and_then(|at| Some((pc_of(at), code.instruction(at)?)))
-        {
-            Some((pc, instruction)) => format!("{reason} at {pc:#x}: {instruction}"),
-            None => reason.to_owned(),
-        }
-    }
-}
-
 /// What a thread remembers from one function to the next. No result depends on it.
 #[derive(Default)]
 struct Caches {
     steps: Steps,
+    cells: Vec<Cell>,
     /// By the number of warps.
     blocks: FastMap<usize, BlockCache>,
 }
 
 struct BlockCache {
     store: Store,
-    costs: FastMap<(Request, Lanes, Lanes), Cost>,
+    /// With whether it is the same for any number of warps.
+    costs: FastMap<(Request, Lanes, u32, Lanes), (Cost, bool)>,
 }
 
 thread_local! {
@@ -157,11 +111,12 @@ fn observe<T>(
 ) -> Result<T, Obstacle> {
     let (cfg, loops) = analysis.loops()?;
     CACHES.with_borrow_mut(|caches| {
-        let program = caches.steps.program(&analysis.code, cfg)?;
+        let mut program = Program::new(&mut caches.steps, analysis.code, cfg)?;
         let geometry = geometry(threads, program.reads_y_or_z);
         let warps = match geometry {
             Geometry::Known([x, y, z]) => ((x * y * z) as usize).div_ceil(WARP),
-            _ => 1,
+            Geometry::Row => MOST_THREADS as usize / WARP,
+            Geometry::Unknown => 1,
         };
         caches
             .blocks
@@ -170,25 +125,46 @@ fn observe<T>(
             store: Store::new(warps),
             costs: FastMap::default(),
         });
-        let machine = Machine::new(Algebra::new(&mut cache.store), geometry, analysis.code.sm());
-        let observations = Walk::run(machine, &program, cfg, loops);
-        let mut found = Vec::new();
-        for instruction in 0..program.len() {
-            let (step, at) = (program.step(instruction), instruction as u32);
-            let seen = |number| observations.as_ref()?.get(&(at, number)).copied();
-            for (number, site) in step.sites().enumerate() {
-                let lost = |cause| Err(Unknown::Lost(Loss { cause, at }));
+        let (algebra, is_kernel) = (
+            Algebra::new(&mut cache.store),
+            analysis.entry() == Entry::Kernel,
+        );
+        let machine = Machine::new(
+            algebra,
+            &mut caches.cells,
+            geometry,
+            is_kernel,
+            analysis.code.sm(),
+        );
+        let observations = walk::observations(machine, &mut program, cfg, loops);
+        let mut found = Vec::with_capacity(program.sites);
+        for instruction in std::mem::take(&mut program.accessing) {
+            let first = found.len();
+            let seen = |number: usize| observations.as_ref()?[first + number];
+            for (
+                number,
+                &Site {
+                    direction,
+                    request,
+                    bypasses,
+                    ..
+                },
+            ) in program.step(instruction).sites().enumerate()
+            {
+                let lost = |cause| {
+                    Err(Unknown::Lost(Loss {
+                        cause,
+                        at: instruction as u32,
+                    }))
+                };
                 let cost = match seen(number) {
-                    _ if site.bypasses && cache.splits_sectors(seen(0), seen(1)) => {
+                    _ if bypasses && cache.splits_sectors(seen(0), seen(1)) => {
                         lost(Cause::Unmodelled)
                     }
-                    Some(observation) => cache.cost(site.request, observation),
+                    Some(observation) => cache.cost(request, observation, geometry),
                     None if observations.is_some() => Err(Unknown::Idle),
                     None => lost(Cause::Intractable),
                 };
-                let Site {
-                    direction, request, ..
-                } = *site;
                 found.push((
                     Access {
                         instruction,
@@ -225,52 +201,67 @@ impl BlockCache {
         let (Value::Known(target), Value::Known(origin)) = (to.address, from.address) else {
             return false;
         };
-        let splits = self.store.map_warps(
-            [target.lanes, origin.lanes, from.active],
-            |[to, from, active]| {
+        let [target, origin] = [(target, to), (origin, from)].map(|(pattern, side)| {
+            self.store
+                .add(pattern.lanes, Lanes::All(side.offset % SECTOR_BYTES))
+        });
+        let splits = self
+            .store
+            .map_warps([target, origin, from.active], |[to, from, active]| {
                 std::array::from_fn(|lane| {
                     let together = |addresses: &Warp| {
                         addresses[lane] / SECTOR_BYTES == addresses[lane ^ 1] / SECTOR_BYTES
                     };
                     active[lane] & active[lane ^ 1] & u32::from(together(from) && !together(to))
                 })
-            },
-        );
+            });
         splits != Lanes::ZERO
     }
 
     fn cost(
         &mut self,
         request: Request,
-        Observation { address, active }: Observation,
+        Observation {
+            address,
+            offset,
+            active,
+        }: Observation,
+        geometry: Geometry,
     ) -> Result<Cost, Unknown> {
-        let store = &self.store;
-        let warps = 0..store.warps();
         let lanes = match address {
             _ if active == Lanes::ZERO => return Err(Unknown::Idle),
             Value::Known(pattern) => pattern.lanes,
-            // One lane costs the same wherever it points.
-            Value::Lost(_)
-                if warps
-                    .clone()
-                    .all(|warp| store.warp(active, warp).iter().sum::<u32>() <= 1) =>
-            {
-                Lanes::ZERO
+            Value::Lost(loss) => {
+                // One lane costs the same wherever it points.
+                let crowded = self.store.map_warps([active], |[active]| {
+                    [u32::from(active.iter().sum::<u32>() > 1); WARP]
+                });
+                Some(crowded)
+                    .filter(|&it| it == Lanes::ZERO)
+                    .ok_or(Unknown::Lost(loss))?
             }
-            Value::Lost(loss) => return Err(Unknown::Lost(loss)),
         };
-        let cost = *self
+        let (store, offset) = (&self.store, offset % SECTOR_BYTES);
+        let (cost, is_steady) = *self
             .costs
-            .entry((request, lanes, active))
+            .entry((request, lanes, offset, active))
             .or_insert_with(|| {
-                let addresses =
-                    |warp| request.addresses(&store.warp(lanes, warp), &store.warp(active, warp));
-                warps.map(|warp| request.cost(&addresses(warp))).sum()
+                let addresses = |warp| {
+                    request.addresses(&store.warp(lanes, warp), offset, &store.warp(active, warp))
+                };
+                let costs: Vec<_> = (0..store.warps())
+                    .map(|warp| request.cost(&addresses(warp)))
+                    .collect();
+                // If the last warp makes no request, the kernel's own guard has set the number.
+                let last = costs[costs.len() - 1];
+                let is_steady = last.requests == 0
+                    || costs.iter().all(|cost| cost.requests == 0 || *cost == last);
+                (costs.into_iter().sum(), is_steady)
             });
-        if cost.requests == 0 {
-            Err(Unknown::Idle)
-        } else {
-            Ok(cost)
+        match cost.requests {
+            0 => Err(Unknown::Idle),
+            _ if geometry == Geometry::Row && !is_steady => Err(Unknown::Size),
+            _ => Ok(cost),
         }
     }
 }

@@ -1,27 +1,30 @@
 //! A function's steps, and what can be told from them without running them.
 
-use super::lanes::FastMap;
-use super::lower::lower;
+use super::lower::STACK_POINTER;
 use super::step::{Operation, Place, REGISTERS, STACK, Slot, Step, is_uniform_slot};
+use super::steps::{Arithmetic, Steps};
 use super::value::Cause;
 use crate::analysis::{Cfg, Obstacle};
 use crate::sass::{Code, Transfer};
 
-/// Bits from here on schedule an instruction and do not change what it does.
-const CONTROL_BITS: u32 = 105;
-const MOST_STEPS: usize = 1 << 16;
-
-/// Steps by their encoding. Most words of a library occur many times, and decoding one is the dearest part.
-#[derive(Default)]
-pub struct Steps {
-    steps: Vec<Step>,
-    places: FastMap<u128, u32>,
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    arithmetic: Option<Arithmetic>,
+    /// In [`Steps`], once it is decoded.
+    place: Option<u32>,
+    /// How many accesses come before it.
+    sites_before: u32,
 }
 
 pub struct Program<'a> {
-    steps: &'a [Step],
+    code: Code<'a>,
+    steps: &'a mut Steps,
     /// By instruction.
-    places: Vec<u32>,
+    entries: Vec<Entry>,
+    /// The instructions that access shared or global memory, in address order.
+    pub accessing: Vec<usize>,
+    /// How many accesses they make.
+    pub sites: usize,
     /// How many slots a state needs.
     pub slots: usize,
     pub reads_y_or_z: bool,
@@ -38,68 +41,111 @@ pub struct Summary {
     pub is_pure: bool,
 }
 
-impl Steps {
-    pub fn program(&mut self, code: &Code, cfg: &Cfg) -> Result<Program<'_>, Obstacle> {
-        if self.steps.len() > MOST_STEPS || self.steps.is_empty() {
-            self.places.clear();
-            self.steps.clear();
-            self.steps.push(Step::new(Operation::Uniform));
-        }
-        let (mut places, mut slots) = (vec![0; code.len()], REGISTERS);
-        let (mut reads_y_or_z, mut aliases_stack) = (false, false);
-        for &block in cfg.reverse_postorder() {
-            aliases_stack |= cfg.blocks()[block].flow.transfer == Transfer::OpaqueCall;
-            for index in cfg.blocks()[block].instructions.clone() {
-                places[index] = self
-                    .place(code, index)
-                    .ok_or(Obstacle::UnknownEncoding(index))?;
-                let step = &self.steps[places[index] as usize];
-                slots = slots.max(step.results.end);
-                reads_y_or_z |= matches!(step.inputs[0].place, Place::ThreadIndex(1..));
-                aliases_stack |= matches!(step.operation, Operation::StackAlias);
-            }
-        }
-        Ok(Program {
-            steps: &self.steps,
-            places,
-            slots: slots.into(),
+impl<'a> Program<'a> {
+    pub fn new(steps: &'a mut Steps, code: Code<'a>, cfg: &Cfg) -> Result<Self, Obstacle> {
+        steps.start(code.sm());
+        let (entries, slots) = (vec![Entry::default(); code.len()], REGISTERS.into());
+        let (accessing, sites, reads_y_or_z, aliases_stack) = Default::default();
+        let mut program = Self {
+            code,
+            steps,
+            entries,
+            accessing,
+            sites,
+            slots,
             reads_y_or_z,
             aliases_stack,
-        })
-    }
-
-    #[inline]
-    fn place(&mut self, code: &Code, index: usize) -> Option<u32> {
-        let key = (code.bytes().and(code.word(index)))
-            .map(|word| word.0 & !(!0 << CONTROL_BITS) | u128::from(code.sm()) << CONTROL_BITS);
-        if let Some(&place) = key.and_then(|key| self.places.get(&key)) {
-            return Some(place);
+        };
+        let mut stack_escapes = false;
+        let reachable = cfg
+            .blocks()
+            .iter()
+            .enumerate()
+            .filter(|(number, _)| cfg.routine(*number).is_some());
+        for (_, block) in reachable {
+            program.aliases_stack |= block.flow.transfer == Transfer::OpaqueCall;
+            for index in block.instructions.clone() {
+                stack_escapes |= program.add(index).ok_or(Obstacle::UnknownEncoding(index))?;
+            }
         }
-        self.steps
-            .push(lower(&*code.instruction(index)?, code.registers(index)?));
-        let place = self.steps.len() as u32 - 1;
-        self.places.extend(key.map(|key| (key, place)));
-        Some(place)
+        program.aliases_stack &= stack_escapes;
+        Ok(program)
     }
-}
 
-impl<'a> Program<'a> {
+    /// Takes note of an instruction, and tells whether it forms a pointer into the stack.
     #[inline]
-    pub fn step(&self, index: usize) -> &'a Step {
-        &self.steps[self.places[index] as usize]
+    fn add(&mut self, index: usize) -> Option<bool> {
+        let (entry, pointer) = (
+            &mut self.entries[index],
+            REGISTERS + Slot::from(STACK_POINTER),
+        );
+        entry.arithmetic = self.steps.arithmetic(&self.code, index);
+        if let Some(arithmetic) = entry.arithmetic {
+            self.slots = self.slots.max(arithmetic.results().end.into());
+            return Some(
+                arithmetic.inputs.contains(&STACK_POINTER) && arithmetic.results().start != pointer,
+            );
+        }
+        let place = self.steps.place(&self.code, index)?;
+        let step = self.steps.get(place);
+        let escapes = step
+            .reads
+            .ranges()
+            .iter()
+            .any(|range| range.first == STACK_POINTER)
+            && step.results.start != pointer
+            && !matches!(self.code.opcode(index)?, "LDL" | "STL");
+        (entry.place, entry.sites_before) = (Some(place), self.sites as u32);
+        self.slots = self.slots.max(step.results.end.into());
+        self.reads_y_or_z |= matches!(step.inputs[0].place, Place::ThreadIndex(1..));
+        self.aliases_stack |= matches!(step.operation, Operation::StackAlias);
+        if let sites @ 1.. = step.sites().count() {
+            self.accessing.push(index);
+            self.sites += sites;
+        }
+        Some(escapes)
+    }
+
+    #[inline]
+    pub fn arithmetic(&self, index: usize) -> Option<Arithmetic> {
+        self.entries[index].arithmetic
+    }
+
+    pub fn sites_before(&self, index: usize) -> usize {
+        self.entries[index].sites_before as usize
+    }
+
+    #[inline]
+    pub fn step(&mut self, index: usize) -> &Step {
+        let entry = &mut self.entries[index];
+        let place = *entry.place.get_or_insert_with(|| {
+            self.steps.place(&self.code, index).unwrap_or_else(|| {
+                let results = entry.arithmetic.map_or(0..0, Arithmetic::results);
+                self.steps.add(
+                    0,
+                    Step {
+                        results,
+                        ..Step::new(Operation::Unknown(Cause::Unmodelled))
+                    },
+                )
+            })
+        });
+        self.steps.get(place)
     }
 
     pub fn len(&self) -> usize {
-        self.places.len()
+        self.entries.len()
     }
 
     /// The slots that some of these blocks write.
-    pub fn written(&self, cfg: &Cfg, blocks: impl Iterator<Item = usize>) -> Vec<Slot> {
+    pub fn written(&mut self, cfg: &Cfg, blocks: impl Iterator<Item = usize>) -> Vec<Slot> {
         let mut is_written = vec![false; self.slots];
+        let mut mark = |slot: Slot| is_written[usize::from(slot)] = true;
         for index in blocks.flat_map(|block| cfg.blocks()[block].instructions.clone()) {
-            self.step(index)
-                .written()
-                .for_each(|slot| is_written[usize::from(slot)] = true);
+            match self.arithmetic(index) {
+                Some(arithmetic) => arithmetic.results().for_each(&mut mark),
+                None => self.step(index).written().for_each(&mut mark),
+            }
         }
         (0..)
             .zip(is_written)
@@ -108,51 +154,36 @@ impl<'a> Program<'a> {
     }
 
     /// A register counts as an argument if, in address order, it is read before it is written.
-    pub fn summary(&self, cfg: &Cfg, entry: usize) -> Summary {
-        let (mut routines, mut blocks, mut next) = (vec![entry], Vec::new(), 0);
-        while let Some(&routine) = routines.get(next) {
-            next += 1;
-            let end = cfg
-                .entries()
-                .iter()
-                .find(|&&other| other > routine)
-                .map_or(cfg.blocks().len(), |&end| end);
-            for block in (routine..end).filter(|&block| cfg.routine(block).is_some()) {
-                blocks.push(block);
-                let callee = cfg.blocks()[block]
-                    .callee
-                    .filter(|callee| !routines.contains(callee));
-                routines.extend(callee);
-            }
-        }
+    pub fn summary(&mut self, cfg: &Cfg, entry: usize) -> Summary {
+        let blocks = blocks_of_call(cfg, entry);
         let writes = self.written(cfg, blocks.iter().copied());
         let mut summary = Summary {
             writes,
             is_pure: true,
-            ..Summary::default()
+            reads: Vec::new(),
         };
         let mut seen = [false; STACK as usize];
         for block in blocks.into_iter().map(|block| &cfg.blocks()[block]) {
             summary.is_pure &= block.flow.transfer != Transfer::OpaqueCall;
-            for step in block.instructions.clone().map(|index| self.step(index)) {
+            for index in block.instructions.clone() {
+                let step = self.step(index);
                 let conditions = step
                     .conditions
                     .iter()
                     .chain([&step.guard])
                     .map(|it| it.slot);
                 // A return reads only its address.
-                let is_branch = matches!(step.operation, Operation::Branch);
-                let reads = step
+                let registers = step
                     .read_registers()
-                    .filter(|_| !is_branch)
+                    .filter(|_| !matches!(step.operation, Operation::Branch));
+                let mut is_first_use = |slot: &Slot| {
+                    *slot < STACK && !std::mem::replace(&mut seen[usize::from(*slot)], true)
+                };
+                let reads = registers
                     .chain(conditions)
                     .filter(|&slot| !is_uniform_slot(slot.into()));
-                summary.reads.extend(
-                    reads.filter(|&slot| !std::mem::replace(&mut seen[usize::from(slot)], true)),
-                );
-                step.written()
-                    .filter(|&slot| slot < STACK)
-                    .for_each(|slot| seen[usize::from(slot)] = true);
+                summary.reads.extend(reads.filter(&mut is_first_use));
+                step.written().for_each(|slot| _ = is_first_use(&slot));
                 summary.is_pure &= is_pure(step);
             }
         }
@@ -160,20 +191,35 @@ impl<'a> Program<'a> {
     }
 }
 
+/// The blocks of the routine at `entry` and of those that it calls, routine by routine.
+fn blocks_of_call(cfg: &Cfg, entry: usize) -> Vec<usize> {
+    let (mut routines, mut blocks, mut next) = (vec![entry], Vec::new(), 0);
+    while let Some(&routine) = routines.get(next) {
+        next += 1;
+        let following = cfg
+            .entries()
+            .get(cfg.entries().partition_point(|&other| other <= routine));
+        for block in routine..following.map_or(cfg.blocks().len(), |&end| end) {
+            blocks.extend(cfg.routine(block).map(|_| block));
+            routines.extend(
+                cfg.blocks()[block]
+                    .callee
+                    .filter(|callee| !routines.contains(callee)),
+            );
+        }
+    }
+    blocks
+}
+
 fn is_pure(step: &Step) -> bool {
-    let reads_lane = matches!(
-        step.inputs[0].place,
-        Place::ThreadIndex(_) | Place::Lane | Place::LaneMask(_)
-    );
-    let differs = matches!(
-        step.operation,
-        Operation::Unknown(Cause::Data | Cause::Unmodelled)
-            | Operation::Memory {
-                broadcasts: false,
-                ..
-            }
-            | Operation::Stack
-            | Operation::Elect
-    );
-    !(reads_lane || differs && step.written().next().is_some())
+    let differs = match step.operation {
+        Operation::Unknown(cause) => !cause.is_index(),
+        Operation::Memory { broadcasts, .. } => !broadcasts,
+        Operation::Stack { .. } | Operation::Elect => true,
+        _ => matches!(
+            step.inputs[0].place,
+            Place::ThreadIndex(_) | Place::Lane | Place::LaneMask(_)
+        ),
+    };
+    !differs || step.written().next().is_none()
 }

@@ -1,12 +1,17 @@
 //! The registers and predicates of a block's threads at one point of a function.
 
-use super::condition::Test;
-use super::lanes::{Lanes, WARP};
-use super::step::{ALWAYS, Condition, Place, Slot, Source, UNIFORMS, is_uniform_slot};
-use super::value::{Algebra, Cause, Loss, Pattern, Symbol, Value};
+use super::condition::{EITHER, Test};
+use super::lanes::Lanes;
+use super::step::{ALWAYS, Condition, Place, REGISTERS, Slot, Source, UNIFORMS, is_uniform_slot};
+use super::steps::Arithmetic;
+use super::value::{Algebra, Cause, Loss, Symbol, Value};
+use crate::sass::RZ;
 
 /// A place in [`Machine::cells`]. States are copied often, so they hold only these.
 pub type CellId = u32;
+
+/// What a kernel's registers hold at first. Correct code does not use it, so it gives way to any other value.
+const UNSET: CellId = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
@@ -25,14 +30,14 @@ pub enum Cell {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Geometry {
     Known([u32; 3]),
-    /// Whole warps along x. One warp stands for all.
+    /// Some number of whole warps along x. All that a block can have are worked out.
     Row,
     Unknown,
 }
 
 pub struct Machine<'a> {
     pub algebra: Algebra<'a>,
-    pub cells: Vec<Cell>,
+    cells: &'a mut Vec<Cell>,
     /// By slot.
     pub state: Vec<CellId>,
     /// 1 for each thread that may be running the current instruction.
@@ -40,38 +45,99 @@ pub struct Machine<'a> {
     /// The current instruction's guard.
     pub guard: Test,
     geometry: Geometry,
+    is_kernel: bool,
     /// Where constant bank 0 holds the block's dimensions.
     dimensions_at: u32,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(algebra: Algebra<'a>, geometry: Geometry, sm: u32) -> Self {
+    /// `cells` is only lent, so that its memory serves one function after another.
+    pub fn new(
+        algebra: Algebra<'a>,
+        cells: &'a mut Vec<Cell>,
+        geometry: Geometry,
+        is_kernel: bool,
+        sm: u32,
+    ) -> Self {
         let dimensions_at = if sm >= 100 { 0x360 } else { 0 };
-        let (cells, state) = Default::default();
+        cells.clear();
+        cells.push(Cell::Value(algebra.lose(Cause::Unset)));
         Self {
             algebra,
             cells,
-            state,
+            state: Vec::new(),
             active: Lanes::ONE,
             guard: Test::TRUE,
             geometry,
+            is_kernel,
             dimensions_at,
         }
+    }
+
+    /// Roughly the memory in use.
+    pub fn bytes(&self) -> usize {
+        self.algebra.store.bytes() + size_of_val(&self.cells[..])
     }
 
     /// The state at the start of a routine.
     pub fn enter(&mut self, slots: usize, at: u32) {
         self.algebra.visit(at, 0);
         self.guard = Test::TRUE;
-        let unset = self.keep(Cell::Value(self.algebra.lose(Cause::Call)));
-        self.state = vec![unset; slots];
+        let argument = self.keep(Cell::Value(self.algebra.lose(Cause::Call)));
+        self.state = vec![
+            if self.is_kernel && at == 0 {
+                UNSET
+            } else {
+                argument
+            };
+            slots
+        ];
         self.active = match self.geometry {
-            Geometry::Known([x, y, z]) => self
-                .algebra
-                .store
-                .by_thread(|thread| u32::from(thread < x * y * z)),
+            Geometry::Known([x, y, z]) => {
+                let arguments = [self.algebra.store.threads(), Lanes::All(x * y * z)];
+                self.algebra
+                    .store
+                    .map(arguments, |[thread, count]| u32::from(thread < count))
+            }
             _ => Lanes::ONE,
         };
+    }
+
+    pub fn is_unset(&self, slot: Slot) -> bool {
+        self.state.get(usize::from(slot)) == Some(&UNSET)
+    }
+
+    /// Runs an instruction without decoding it, if one of its inputs is loaded data.
+    #[inline]
+    pub fn spread_data(&mut self, arithmetic: Arithmetic) -> bool {
+        let is_data = |id: &CellId| {
+            matches!(
+                self.cells[*id as usize],
+                Cell::Value(Value::Lost(Loss {
+                    cause: Cause::Data,
+                    ..
+                }))
+            )
+        };
+        let inputs = arithmetic
+            .inputs
+            .into_iter()
+            .filter(|&register| register != RZ);
+        let mut cells = inputs.filter_map(|register| {
+            self.state
+                .get(usize::from(REGISTERS) + usize::from(register))
+                .copied()
+        });
+        let Some(data) = cells.find(is_data) else {
+            return false;
+        };
+        let results = arithmetic.results();
+        let results = &mut self.state[results.start.into()..results.end.into()];
+        if arithmetic.is_guarded && !results.iter().all(is_data) {
+            return false;
+        }
+        results.fill(data);
+        true
     }
 
     #[inline]
@@ -160,9 +226,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn lane(&mut self) -> Lanes {
-        self.algebra
-            .store
-            .map_warps([], |[]| std::array::from_fn(|lane| lane as u32))
+        self.algebra.store.and(self.algebra.store.threads(), 31)
     }
 
     fn constant(&self, bank: u8, offset: u32) -> Value {
@@ -178,17 +242,20 @@ impl<'a> Machine<'a> {
     fn thread_index(&mut self, axis: usize) -> Value {
         match self.geometry {
             Geometry::Known(sizes) => {
-                let (stride, size) = (sizes[..axis].iter().product::<u32>(), sizes[axis]);
-                let last = sizes.iter().product::<u32>() - 1;
+                let [last, stride, size] = [
+                    sizes.iter().product::<u32>() - 1,
+                    sizes[..axis].iter().product(),
+                    sizes[axis],
+                ]
+                .map(Lanes::All);
+                let index =
+                    |[thread, last, stride, size]: [u32; 4]| thread.min(last) / stride % size;
                 self.algebra
                     .store
-                    .by_thread(|thread| thread.min(last) / stride % size)
+                    .map([self.algebra.store.threads(), last, stride, size], index)
                     .into()
             }
-            Geometry::Row => Value::Known(Pattern::new(
-                self.lane(),
-                Symbol::named(0, 1024 - WARP as u32),
-            )),
+            Geometry::Row => self.algebra.store.threads().into(),
             Geometry::Unknown => self.algebra.lose(Cause::Shape),
         }
     }
@@ -215,7 +282,9 @@ impl<'a> Machine<'a> {
                 None => self.resolve(self.state[slot], !test.id),
             };
             let other = self.value_in(otherwise, slot);
-            if then.loss().is_none() || other.loss().is_none() {
+            if let (Some(new), Some(old)) = (then.loss(), other.loss()) {
+                id = if old.cause > new.cause { otherwise } else { id };
+            } else if otherwise != UNSET {
                 let either = Cell::Value(self.algebra.choose(test, then, other));
                 let either = self.keep(either);
                 id = self.keep(Cell::Guarded {
@@ -234,7 +303,7 @@ impl<'a> Machine<'a> {
         if slot == ALWAYS {
             return;
         }
-        if self.guard.outcomes != Lanes::ONE {
+        if self.guard.outcomes != Lanes::ONE && !self.is_unset(slot) {
             let old = self.condition(Condition {
                 slot,
                 negated: false,
@@ -267,6 +336,12 @@ impl<'a> Machine<'a> {
             self.resolve(otherwise, Test::TRUE.id),
         );
         let cell = match (&self.cells[a as usize], &self.cells[b as usize]) {
+            _ if a == UNSET || b == UNSET => return a.max(b),
+            (Cell::Value(Value::Lost(first)), Cell::Value(Value::Lost(second)))
+                if second.cause > first.cause =>
+            {
+                return b;
+            }
             (Cell::Value(Value::Lost(_)), _) => return a,
             (_, Cell::Value(Value::Lost(_))) => return b,
             (first, second) if first == second => return a,
@@ -282,23 +357,38 @@ impl<'a> Machine<'a> {
     /// What a slot holds at the head of a loop, if that must cover more than `known`.
     pub fn widen(&mut self, slot: usize, known: CellId, arriving: CellId) -> Option<CellId> {
         let any = Test {
-            outcomes: Lanes::All(super::condition::EITHER),
+            outcomes: Lanes::All(EITHER),
             ..Test::TRUE
         };
-        if matches!(self.cells[known as usize], Cell::Value(Value::Lost(_)))
-            || self.cells[known as usize] == self.cells[arriving as usize]
-        {
+        let (before, now) = (
+            self.cells[known as usize],
+            self.cells[self.resolve(arriving, any.id) as usize],
+        );
+        let is_settled = match (before, now) {
+            // Only what decides how branches are treated is worth another turn.
+            (Cell::Value(Value::Lost(old)), Cell::Value(Value::Lost(new))) if known != UNSET => {
+                !old.cause.is_index() || new.cause.is_index()
+            }
+            (Cell::Value(Value::Lost(_)), _) => known != UNSET || arriving == UNSET,
+            _ => before == now,
+        };
+        if is_settled {
             return None;
         }
+        if known == UNSET {
+            // Most likely a temporary. Following it would cost another turn.
+            let loss = match now {
+                Cell::Value(Value::Lost(loss)) => loss,
+                _ => self.algebra.loss(Cause::Induction),
+            };
+            return Some(self.keep(Cell::Value(Value::Lost(loss))));
+        }
+        let unused = self.cells.len();
         let merged = self.merge(slot, any, known, arriving);
-        let is_new = merged as usize == self.cells.len() - 1 && merged != arriving;
-        if let Cell::Value(Value::Lost(loss)) = &mut self.cells[merged as usize]
-            && is_new
-            && loss.cause == Cause::Choice
-        {
+        if let Some(Cell::Value(Value::Lost(loss))) = self.cells.get_mut(unused) {
             loss.cause = Cause::Induction;
         }
-        Some(merged).filter(|&merged| self.cells[merged as usize] != self.cells[known as usize])
+        Some(merged).filter(|&merged| self.cells[merged as usize] != before)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cost::Request;
 use super::scalar::Scalar;
 use super::value::Cause;
-use crate::sass::{PT, RZ, RegisterRanges};
+use crate::sass::{PT, RZ, RegisterRange, RegisterRanges};
 
 /// A place in a thread's state: predicates, uniform predicates, uniform registers, registers, then the stack.
 pub type Slot = u16;
@@ -16,7 +16,7 @@ pub const UNIFORMS: Slot = 16;
 pub const REGISTERS: Slot = UNIFORMS + 96;
 pub const STACK: Slot = REGISTERS + RZ as Slot;
 /// Words of the stack frame that are followed, so that a spilled address is not lost.
-pub const STACK_WORDS: Slot = 256;
+pub const STACK_WORDS: Slot = 512;
 
 pub fn is_uniform_slot(slot: usize) -> bool {
     (UNIFORM_PREDICATES.into()..REGISTERS.into()).contains(&slot)
@@ -172,8 +172,10 @@ pub enum Operation {
         sites: [Option<Site>; 2],
         broadcasts: bool,
     },
-    /// A load from, or store to, a fixed place in the stack frame.
-    Stack,
+    /// A load from, or store to, a fixed place in the stack frame. Of part of a word, only uniformity is followed.
+    Stack {
+        is_whole: bool,
+    },
     /// A store that might reach any place in the stack frame.
     StackAlias,
     /// Any other function of the registers that it reads.
@@ -225,7 +227,7 @@ impl Step {
 
     /// The registers that it reads; uniform ones are left out.
     pub fn read_registers(&self) -> impl Iterator<Item = Slot> {
-        let slots = |range: &crate::sass::RegisterRange| {
+        let slots = |range: &RegisterRange| {
             let first = REGISTERS + Slot::from(range.first);
             first..first + Slot::from(range.count)
         };

@@ -52,7 +52,22 @@ fn a_spilled_address_is_known_unless_a_store_may_hit_it() {
     let spill = |between| format!("STL [R1+0x8], R0; {between}; LDL R4, [R1+0x8]; LDS R5, [R4.X8]");
     assert_eq!(cost(&spill("STL [R1+0x4], R3")), Ok(2.0));
     assert_eq!(cost(&spill("STL.64 [R1+0x4], R2")), Err("data"));
-    assert_eq!(cost(&spill("STL [R2], R3")), Err("data"));
+    assert_eq!(
+        cost(&spill("IADD3 R6, R1, R2, RZ; STL [R6], R3")),
+        Err("data")
+    );
+}
+
+#[test]
+fn part_of_a_spilled_word_stays_uniform() {
+    assert_eq!(
+        cost("STL.S16 [R1], R2; LDL.S16 R4, [R1]; IADD3 R4, R4, R0, RZ; LDS R5, [R4.X8]"),
+        Ok(2.0)
+    );
+    assert_eq!(
+        cost("STL.S16 [R1], R3; STL.S16 [R1+0x2], R2; LDL.S16 R4, [R1]; LDS R5, [R4]"),
+        Err("data")
+    );
 }
 
 #[test]
@@ -83,6 +98,10 @@ fn without_a_shape_only_one_dimension_is_known() {
     let unshaped = |text| cost_with(PARAMETER, Threads::Unknown, text);
     assert_eq!(unshaped("LDS R5, [R0.X16]"), Ok(4.0));
     assert_eq!(
+        unshaped("IMAD R4, R0, R0, RZ; SHF.R.U32.HI R4, RZ, 0x6, R4; LDS R5, [R4.X4]"),
+        Err("shape")
+    );
+    assert_eq!(
         unshaped("SHF.R.U32.HI R4, RZ, 0x5, R0; IMAD R4, R4, R2, R0; LDS R5, [R4.X8]"),
         Ok(2.0)
     );
@@ -99,7 +118,11 @@ fn random_program(random: &mut fastrand::Rng) -> String {
             (1 << random.u32(2..11)) - (1 << random.u32(0..2)),
         );
         let table = [0xc0, 0x3c, 0xfc, 0x78, 0xf8, 0x48, 0x28, 0x30][random.usize(..8)];
-        text += &match random.u8(..8) {
+        text += &match random.u8(..9) {
+            8 => format!(
+                "; PRMT {to}, {a}, {:#x}, RZ",
+                [0x4440, 0x4410, 0x4441, 0x4421][random.usize(..4)]
+            ),
             0 => format!("; IADD3 {to}, {a}, {b}, {small:#x}"),
             1 => format!("; IMAD {to}, {a}, {small:#x}, {b}"),
             2 => format!("; SHF.L.U32 {to}, {a}, {:#x}, RZ", small / 2),

@@ -5,6 +5,8 @@ use super::lanes::{Lanes, Store};
 /// Why a value is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
+    /// The register was never set.
+    Unset,
     /// Lanes are combined with a run-time value in a way that no rule covers, such as a division.
     Arithmetic,
     /// Lanes are multiplied by a run-time value.
@@ -161,6 +163,11 @@ impl From<Symbol> for Value {
 }
 
 impl Value {
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        matches!(self, Value::Known(pattern) if pattern.lanes == Lanes::ZERO && pattern.is_exact())
+    }
+
     /// The numbers, if no symbol is involved.
     pub fn exact(&self) -> Option<Lanes> {
         match self {

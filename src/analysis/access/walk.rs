@@ -3,13 +3,14 @@
 //! A branch on thread indices and run-time sizes, such as a bounds check, is taken to send a whole warp one way
 //! unless it is known which lanes it parts. A branch on loaded data may part any lanes.
 
+mod merge;
+
 use std::collections::BTreeSet;
 
-use super::condition::{EITHER, Test};
 use super::lanes::{FastMap, Lanes};
 use super::program::{Program, Summary};
 use super::state::{CellId, Machine};
-use super::step::{Condition, Operation, REGISTERS, Slot, Step, UNIFORMS, is_uniform_slot};
+use super::step::{Condition, Operation, REGISTERS, Slot, UNIFORMS};
 use super::value::{Cause, Loss, Value};
 use crate::analysis::order::Order;
 use crate::analysis::{Cfg, Loops};
@@ -17,7 +18,7 @@ use crate::sass::Transfer;
 
 /// Real code needs two or three visits to an instruction. These bound the time and memory that any code can take.
 const MOST_VISITS: usize = 24;
-const MOST_BYTES: usize = 1 << 29;
+const MOST_BYTES: usize = 1 << 28;
 /// The registers in which a function returns its results.
 const RESULTS: std::ops::Range<Slot> = REGISTERS + 4..REGISTERS + 16;
 
@@ -25,6 +26,8 @@ const RESULTS: std::ops::Range<Slot> = REGISTERS + 4..REGISTERS + 16;
 #[derive(Clone, Copy, Debug)]
 pub struct Observation {
     pub address: Value,
+    /// A constant to add. Kept apart, since many accesses differ in nothing else.
+    pub offset: u32,
     pub active: Lanes,
 }
 
@@ -32,7 +35,7 @@ pub struct Observation {
 #[derive(Clone, Copy, PartialEq)]
 struct Edge {
     active: Lanes,
-    /// For each branch that may part lanes, a bit in the first if it was taken on the way here, and in the second if not.
+    /// For each branch that may part lanes, a bit in the first if it fell through on the way here, and in the second if not.
     sides: [u64; 2],
     /// Whether lanes may have parted at an indirect branch.
     scattered: bool,
@@ -40,288 +43,122 @@ struct Edge {
 
 #[derive(Default)]
 struct Visit {
-    /// For the head of a loop, all that has arrived so far.
-    before: Vec<CellId>,
-    active: Option<Lanes>,
+    /// For the head of a loop: all that has arrived so far, and the threads that have.
+    head: Option<(Vec<CellId>, Lanes)>,
+    /// Empty if only the next block follows, and can find the state still in the machine.
     after: Vec<CellId>,
     /// To the next block, and to where the block jumps.
     edges: [Option<Edge>; 2],
 }
 
-pub struct Walk<'a> {
+struct Walk<'a, 'code> {
     machine: Machine<'a>,
-    program: &'a Program<'a>,
+    program: &'a mut Program<'code>,
     cfg: &'a Cfg,
     loops: &'a Loops,
+    order: Order,
     visits: Vec<Visit>,
+    /// The block whose final state the machine holds.
+    held: Option<usize>,
+    /// Room for a second state.
+    spare: Vec<CellId>,
     /// The blocks whose branch may part lanes, each with the reason. The place gives its bit in [`Edge::sides`].
     forks: Vec<(usize, Loss)>,
     summaries: FastMap<usize, Summary>,
     written_in_loop: FastMap<usize, Vec<Slot>>,
-    /// By instruction and site.
-    observations: FastMap<(u32, usize), Observation>,
+    observations: Vec<Option<Observation>>,
 }
 
-impl<'a> Walk<'a> {
-    /// `None` if it would take too long.
-    pub fn run(
-        machine: Machine<'a>,
-        program: &'a Program,
-        cfg: &'a Cfg,
-        loops: &'a Loops,
-    ) -> Option<FastMap<(u32, usize), Observation>> {
-        let visits = cfg.blocks().iter().map(|_| Visit::default()).collect();
-        let (forks, summaries, written_in_loop, observations) = Default::default();
-        let mut walk = Walk {
-            machine,
-            program,
-            cfg,
-            loops,
-            visits,
-            forks,
-            summaries,
-            written_in_loop,
-            observations,
-        };
-        if cfg.blocks().len() * program.slots * size_of::<CellId>() > MOST_BYTES {
-            return None;
-        }
-        let ranks = Order::new(cfg, loops).ranks;
-        let mut pending: BTreeSet<_> = cfg
-            .entries()
-            .iter()
-            .map(|&block| (ranks[block], block))
-            .collect();
-        let mut budget = MOST_VISITS * program.len();
-        while let Some((_, block)) = pending.pop_first() {
-            let Some(edge) = walk.arrive(block, &ranks) else {
-                continue;
-            };
+/// One for each of the program's sites that is reached. `None` if it would take too long.
+pub fn observations(
+    machine: Machine,
+    program: &mut Program,
+    cfg: &Cfg,
+    loops: &Loops,
+) -> Option<Vec<Option<Observation>>> {
+    if cfg.blocks().len() * program.slots * size_of::<CellId>() > MOST_BYTES {
+        return None;
+    }
+    let mut budget = MOST_VISITS * program.len();
+    let mut walk = Walk {
+        observations: vec![None; program.sites],
+        machine,
+        program,
+        cfg,
+        loops,
+        order: Order::new(cfg, loops),
+        visits: cfg.blocks().iter().map(|_| Visit::default()).collect(),
+        held: None,
+        spare: Vec::new(),
+        forks: Vec::new(),
+        summaries: FastMap::default(),
+        written_in_loop: FastMap::default(),
+    };
+    let has_access = |index: &usize| cfg.routine(cfg.block_of(*index)?);
+    let mut pending: BTreeSet<_> = walk
+        .program
+        .accessing
+        .iter()
+        .filter_map(has_access)
+        .map(|entry| walk.order.ranks[entry])
+        .collect();
+    while let Some(rank) = pending.pop_first() {
+        let block = walk.order.blocks[rank];
+        let edge = walk.arrive(block);
+        walk.held = None;
+        if let Some(edge) = edge {
             budget = budget.checked_sub(cfg.blocks()[block].instructions.len())?;
             walk.run_block(block, edge)?;
             pending.extend(
                 cfg.successors(block)
                     .iter()
-                    .map(|&next| (ranks[next], next)),
+                    .map(|&next| walk.order.ranks[next]),
             );
         }
-        Some(walk.observations)
     }
+    Some(walk.observations)
+}
 
-    /// Gives the machine the state at the start of a block. `None` if there is nothing new to learn there.
-    fn arrive(&mut self, block: usize, ranks: &[usize]) -> Option<Edge> {
-        let at = self.cfg.blocks()[block].instructions.start as u32;
-        let mut arrived = None;
-        if self.cfg.routine(block) == Some(block) {
-            self.machine.enter(self.program.slots, at);
-            arrived = Some(Edge {
-                active: self.machine.active,
-                sides: [0; 2],
-                scattered: false,
-            });
-        }
-        let predecessors = self.cfg.predecessors(block);
-        let is_behind = |from: &&usize| ranks[**from] >= ranks[block];
-        for (turn, &from) in predecessors
-            .iter()
-            .filter(|from| !is_behind(from))
-            .enumerate()
-        {
-            let Some(edge) = self.edge(from, block) else {
-                continue;
-            };
-            let mut other = std::mem::take(&mut self.machine.state);
-            self.leave(from, block, edge);
-            arrived = Some(match arrived {
-                Some(earlier) => self.merge(at, turn, edge, earlier, &mut other),
-                None => edge,
-            });
-        }
-        if !predecessors.iter().any(|from| is_behind(&from)) {
-            return arrived;
-        }
-        let mut changed = false;
-        if let Some(edge) = arrived {
-            changed |= self.widen(block, edge) || self.visits[block].after.is_empty();
-        }
-        for &from in predecessors.iter().filter(is_behind) {
-            if let Some(edge) = self.edge(from, block) {
-                self.leave(from, block, edge);
-                changed |= self.widen(block, edge);
-                arrived.get_or_insert(edge);
-            }
-        }
-        self.machine.state.clone_from(&self.visits[block].before);
-        Some(Edge {
-            active: self.visits[block].active?,
-            ..arrived?
-        })
-        .filter(|_| changed)
-    }
-
-    fn edge(&self, from: usize, to: usize) -> Option<Edge> {
-        let [next, jump] = self.visits[from].edges;
-        if to == from + 1 {
-            next.or(jump.filter(|_| self.jumps_to_next(from)))
-        } else {
-            jump
-        }
-    }
-
-    fn jumps_to_next(&self, block: usize) -> bool {
-        match self.cfg.blocks()[block].flow.transfer {
-            Transfer::Jump(_) => self.cfg.successors(block) == [block + 1],
-            transfer => transfer == Transfer::IndirectJump,
-        }
-    }
-
-    /// Gives the machine the state along an edge. Lanes that leave a loop at different times disagree on all that it sets.
-    fn leave(&mut self, from: usize, to: usize, edge: Edge) {
-        self.machine.state.clone_from(&self.visits[from].after);
-        let open = edge.sides[0] ^ edge.sides[1];
-        let left = |id: &usize| open != 0 && !self.loops.contains(*id, to);
-        let nest = std::iter::successors(self.loops.innermost(from), |&id| {
-            self.loops.all()[id].parent
-        });
-        let Some(id) = nest.take_while(left).last() else {
-            return;
-        };
-        let parts = |(bit, fork): &(usize, &(usize, Loss))| {
-            open >> (bit % 64) & 1 == 1 && self.loops.contains(id, fork.0)
-        };
-        let Some((_, &(_, loss))) = self.forks.iter().enumerate().find(parts) else {
-            return;
-        };
-        let written = self.written_in_loop.entry(id).or_insert_with(|| {
-            let blocks =
-                (0..self.cfg.blocks().len()).filter(|&block| self.loops.contains(id, block));
-            self.program.written(self.cfg, blocks)
-        });
-        for &slot in written
-            .iter()
-            .filter(|&&slot| !is_uniform_slot(slot.into()))
-        {
-            self.machine.algebra.visit(
-                self.cfg.blocks()[from].instructions.end as u32 - 1,
-                1 << 20 | usize::from(slot),
-            );
-            self.machine.forget(slot, Some(loss));
-        }
-    }
-
-    /// Merges the state that came by `earlier` into the machine's, which came by `edge`.
-    fn merge(
-        &mut self,
-        at: u32,
-        turn: usize,
-        edge: Edge,
-        earlier: Edge,
-        other: &mut [CellId],
-    ) -> Edge {
-        let ([a, b], [c, d]) = (edge.sides, earlier.sides);
-        let parted = (a | b) & (c | d) & (a ^ c | b ^ d);
-        let fork = self
-            .forks
-            .iter()
-            .enumerate()
-            .rfind(|(bit, _)| parted >> (bit % 64) & 1 == 1);
-        let machine = &mut self.machine;
-        machine.algebra.visit(at, 0);
-        let scattered = edge.scattered || earlier.scattered;
-        let doubt = fork
-            .map(|(_, fork)| fork.1)
-            .or(scattered.then(|| machine.algebra.loss(Cause::Data)));
-        let both = [edge.active, earlier.active];
-        let outcomes = machine.algebra.store.map_warps(both, |[this, that]| {
-            let outcome = |lane: usize| {
-                (this[lane] | that[lane] != 0).then(|| this[lane] + (this[lane] & that[lane]))
-            };
-            let idle = (0..this.len()).find_map(outcome).unwrap_or(0);
-            std::array::from_fn(|lane| outcome(lane).unwrap_or(idle))
-        });
-        let by_lane = machine.algebra.test(outcomes, doubt);
-        let by_warp = Test {
-            outcomes: Lanes::All(EITHER),
-            doubt: None,
-            ..by_lane
-        };
-        for (slot, &theirs) in other.iter().enumerate() {
-            let ours = machine.state[slot];
-            if ours != theirs {
-                machine.algebra.visit(at, (1 + turn % 1023) << 10 | slot);
-                let test = if is_uniform_slot(slot) && machine.algebra.spread(&by_lane).is_some() {
-                    by_warp
-                } else {
-                    by_lane
-                };
-                machine.state[slot] = machine.merge(slot, test, ours, theirs);
-            }
-        }
-        Edge {
-            active: machine.algebra.store.map(both, |[a, b]| a | b),
-            sides: [a | c, b | d],
-            scattered,
-        }
-    }
-
-    /// Makes what is known at the head of a loop cover the machine's state, and tells whether that changed it.
-    fn widen(&mut self, block: usize, edge: Edge) -> bool {
-        let (machine, visit) = (&mut self.machine, &mut self.visits[block]);
-        let Some(active) = visit.active else {
-            (visit.before, visit.active) = (machine.state.clone(), Some(edge.active));
-            return true;
-        };
-        visit.active = Some(
-            machine
-                .algebra
-                .store
-                .map([active, edge.active], |[a, b]| a | b),
-        );
-        let mut changed = visit.active != Some(active);
-        for (slot, known) in visit.before.iter_mut().enumerate() {
-            let arriving = machine.state[slot];
-            if *known != arriving {
-                machine.algebra.visit(
-                    self.cfg.blocks()[block].instructions.start as u32,
-                    1 << 21 | slot,
-                );
-                if let Some(wider) = machine.widen(slot, *known, arriving) {
-                    (*known, changed) = (wider, true);
-                }
-            }
-        }
-        changed
-    }
-
+impl Walk<'_, '_> {
     fn run_block(&mut self, number: usize, edge: Edge) -> Option<()> {
         let block = &self.cfg.blocks()[number];
         self.machine.active = edge.active;
         for index in block.instructions.clone() {
-            self.run_step(index as u32, self.program.step(index));
-            if index % 1024 == 0
-                && self.machine.algebra.store.bytes() + size_of_val(&self.machine.cells[..])
-                    > MOST_BYTES
+            if !self
+                .program
+                .arithmetic(index)
+                .is_some_and(|it| self.machine.spread_data(it))
             {
+                self.run_step(index);
+            }
+            if index % 256 == 0 && self.machine.bytes() > MOST_BYTES {
                 return None;
             }
         }
-        let last = self.program.step(block.instructions.end - 1);
         self.visits[number].edges = match block.flow.transfer {
             Transfer::Next => [Some(edge), None],
             Transfer::Call(_) | Transfer::OpaqueCall => {
                 self.call(block.callee);
                 [Some(edge), None]
             }
-            _ => self.branch(number, last, edge),
+            _ => self.branch(number, edge),
         };
-        self.visits[number].after.clone_from(&self.machine.state);
+        let comes_next = |&next: &usize| {
+            self.order.ranks[next] == self.order.ranks[number] + 1
+                && self.cfg.predecessors(next).len() == 1
+        };
+        if !self.cfg.successors(number).iter().all(comes_next) {
+            self.visits[number].after.clone_from(&self.machine.state);
+        }
+        self.held = Some(number);
         Some(())
     }
 
-    #[inline]
-    fn run_step(&mut self, index: u32, step: &Step) {
-        let machine = &mut self.machine;
-        machine.algebra.visit(index, 0);
+    fn run_step(&mut self, index: usize) {
+        let (first_site, aliases_stack) =
+            (self.program.sites_before(index), self.program.aliases_stack);
+        let (machine, step) = (&mut self.machine, self.program.step(index));
+        machine.algebra.visit(index as u32, 0);
         machine.guard = machine.condition(step.guard);
         for (number, site) in step.sites().enumerate() {
             let mut active = machine.algebra.passing(machine.active, machine.guard);
@@ -330,25 +167,27 @@ impl<'a> Walk<'a> {
                 let reads = machine.condition(step.conditions[0]);
                 active = machine.algebra.passing(active, reads);
             }
-            self.observations.insert(
-                (index, number),
-                Observation {
-                    address: machine.address(site),
-                    active,
-                },
-            );
+            self.observations[first_site + number] = Some(Observation {
+                address: machine.address(site),
+                offset: site.offset,
+                active,
+            });
         }
         match step.operation {
             _ if machine.guard.outcomes == Lanes::ZERO => {}
-            Operation::Stack if self.program.aliases_stack => {
+            Operation::Stack { .. } if aliases_stack => {
                 machine.blur(step, Some(machine.algebra.loss(Cause::Data)))
             }
             _ => machine.execute(step),
         }
     }
 
-    fn branch(&mut self, block: usize, step: &Step, edge: Edge) -> [Option<Edge>; 2] {
-        let (machine, flow) = (&mut self.machine, self.cfg.blocks()[block].flow);
+    fn branch(&mut self, block: usize, edge: Edge) -> [Option<Edge>; 2] {
+        let (machine, ending) = (&mut self.machine, &self.cfg.blocks()[block]);
+        let (step, successors) = (
+            self.program.step(ending.instructions.end - 1),
+            self.cfg.successors(block),
+        );
         let condition = machine.condition(step.conditions[0]);
         let taken = machine.algebra.both(machine.guard, condition);
         let tests = [machine.algebra.not(taken), taken];
@@ -356,15 +195,18 @@ impl<'a> Walk<'a> {
             active: machine.algebra.passing(edge.active, test),
             ..edge
         });
-        if flow.transfer == Transfer::IndirectJump {
-            let target = machine.word(step.inputs[0], 0);
-            edges[1].scattered |= !machine.algebra.is_uniform(&target);
+        match ending.flow.transfer {
+            Transfer::IndirectJump => {
+                let target = machine.word(step.inputs[0], 0);
+                let scattered = edge.scattered || !machine.algebra.is_uniform(&target);
+                return [Some(Edge { scattered, ..edge }); 2];
+            }
+            Transfer::Jump(_) if successors == [block + 1] => return [Some(edge), None],
+            _ => {}
         }
-        if self.jumps_to_next(block) && flow.transfer != Transfer::IndirectJump {
-            return [Some(edge), None];
-        }
-        if let Some(loss) = taken.doubt.filter(|loss| !loss.cause.is_index())
-            && self.cfg.successors(block).len() > 1
+        if let Some(loss) = taken
+            .doubt
+            .filter(|loss| !loss.cause.is_index() && successors.len() > 1)
         {
             let known = self.forks.iter().rposition(|fork| fork.0 == block);
             let bit = 1 << (known.unwrap_or(self.forks.len()) % 64);
@@ -396,15 +238,19 @@ impl<'a> Walk<'a> {
             .spread(&machine.guard)
             .max((!summary.is_pure).then_some(unknown));
         for &slot in &summary.reads {
-            doubt = doubt.max(if slot < UNIFORMS {
-                let test = machine.condition(Condition {
-                    slot,
-                    negated: false,
-                });
-                machine.algebra.spread(&test)
-            } else {
-                let value = machine.register(slot);
-                machine.algebra.doubt(&[value], Cause::Arithmetic)
+            doubt = doubt.max(match slot {
+                _ if machine.is_unset(slot) => None,
+                ..UNIFORMS => {
+                    let test = machine.condition(Condition {
+                        slot,
+                        negated: false,
+                    });
+                    machine.algebra.spread(&test)
+                }
+                _ => {
+                    let value = machine.register(slot);
+                    machine.algebra.doubt(&[value], Cause::Arithmetic)
+                }
             });
         }
         summary

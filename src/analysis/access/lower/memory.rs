@@ -1,0 +1,96 @@
+//! Loads, stores, atomics and copies.
+
+use super::{STACK_POINTER, slot};
+use crate::analysis::access::cost::{Request, Service};
+use crate::analysis::access::step::{
+    Condition, Direction, Operation, Place, STACK, STACK_WORDS, Site, Slot, Source, Step,
+};
+use crate::sass::{Address, Instruction, Value};
+
+pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Option<Operation> {
+    let width = instruction
+        .width()
+        .filter(|width| width.is_power_of_two())?;
+    let mut addresses = instruction
+        .operands
+        .iter()
+        .filter_map(|operand| match operand.value {
+            Value::Memory { address, .. } => Some(address),
+            _ => None,
+        });
+    let first = addresses.next()?;
+    let site = |address: Address, service, direction| Site {
+        base: address.base.and_then(|index| slot(Value::Register(index))),
+        uniform: address
+            .uniform
+            .and_then(|index| slot(Value::Uniform(index))),
+        scale: address
+            .base_suffix
+            .strip_prefix('X')
+            .and_then(|scale| scale.parse().ok())
+            .unwrap_or(1),
+        offset: address.offset as u32,
+        request: Request { service, width },
+        direction,
+        bypasses: instruction.has("BYPASS"),
+    };
+    let (service, direction) = match opcode {
+        "LDL" | "STL" => return stack_operation(opcode == "STL", first, width, step),
+        "ST" | "ATOM" if step.results.is_empty() => return Some(Operation::StackAlias),
+        "LDS" => (Service::SharedLoad, Direction::Load),
+        "STS" => (Service::SharedStore, Direction::Store),
+        "LDSM" if width <= 16 => (Service::Matrix, Direction::Load),
+        "STSM" if width <= 16 => (Service::Matrix, Direction::Store),
+        "LDGSTS" => (Service::SharedSerial, Direction::Store),
+        "ATOMS" if instruction.has("POPC") => (Service::SharedStore, Direction::Atomic),
+        "ATOMS" if instruction.has("CAS") || instruction.has("CAST") => {
+            (Service::SharedCompareAndSwap, Direction::Atomic)
+        }
+        "ATOMS" => (Service::SharedSerial, Direction::Atomic),
+        "LDG" => (Service::Global, Direction::Load),
+        "STG" => (Service::Global, Direction::Store),
+        "ATOMG" | "RED" | "REDG" => (Service::GlobalAtomic, Direction::Atomic),
+        _ => return None,
+    };
+    let origin = addresses
+        .next()
+        .map(|address| site(address, Service::Global, Direction::Load));
+    // The compiler pads asynchronous copies with loads that no lane runs.
+    let sites = if step.guard == Condition::FALSE {
+        [None; 2]
+    } else {
+        [Some(site(first, service, direction)), origin]
+    };
+    Some(Operation::Memory {
+        sites,
+        broadcasts: matches!(opcode, "LDS" | "LDG"),
+    })
+}
+
+fn stack_operation(
+    is_store: bool,
+    address: Address,
+    width: u32,
+    step: &mut Step,
+) -> Option<Operation> {
+    let words = width.div_ceil(4) as Slot;
+    if address.base != Some(STACK_POINTER) || address.uniform.is_some() {
+        return is_store.then_some(Operation::StackAlias);
+    }
+    let word = Slot::try_from(address.offset / 4)
+        .ok()
+        .filter(|&word| word < STACK_WORDS)?;
+    if is_store {
+        step.results = STACK + word..STACK + word + words;
+        step.inputs = [
+            step.inputs[1],
+            Source::of(Place::Slot(STACK + word)),
+            Source::ZERO,
+        ];
+    } else {
+        step.inputs[0] = Source::of(Place::Slot(STACK + word));
+    }
+    Some(Operation::Stack {
+        is_whole: width >= 4,
+    })
+}
