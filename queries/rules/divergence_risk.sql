@@ -1,6 +1,7 @@
 -- A loop is dense with branches that the compiler could not prove to be the same for a whole warp.
 --
--- Whether threads do part there depends on the data.
+-- Whether threads do part there depends on the data. Each division or root brings such a branch for its rare
+-- cases, so one is discounted for each special function.
 --
 -- kind: report
 select function_id, 'divergence' as bottleneck, 'low' as confidence, sum(cost) / 2 as cost,
@@ -12,5 +13,5 @@ select function_id, 'divergence' as bottleneck, 'low' as confidence, sum(cost) /
 from instruction_weights
 where loop_id is not null
 group by function_id, loop_id
-having sum(instrs) filter (where detail = 'diverge') >= greatest(2, sum(instrs) / 12.0)
+having sum(case when detail = 'diverge' then instrs when category = 'sfu' then -instrs end) >= greatest(2, sum(instrs) / 12.0)
 qualify row_number() over (partition by function_id order by sum(cost) desc, loop_id) = 1;

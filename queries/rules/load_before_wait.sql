@@ -4,7 +4,7 @@
 -- point of the feature, so this is for checking. The compiler may also move a read-only load up by itself.
 --
 -- kind: report
-select function_id, 20.0 as impact_pct,
+select function_id, 10.0 as impact_pct,
   case when bool_or(detail = 'read_only') then 'medium' else 'low' end as confidence,
   concat(sum(instrs), case when bool_or(detail = 'read_only') then ' read-only' end, ' global ',
     case sum(instrs) when 1 then 'load comes' else 'loads come' end, ' before cudaGridDependencySynchronize()') as evidence,

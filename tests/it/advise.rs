@@ -45,7 +45,7 @@ fn the_rules_share_their_scans() {
     // Once for each of the tables that the stock rules read, of which `kernels` analyses nothing.
     assert!(
         stats("select * from findings where name = 'sfu_heavy'")
-            .contains("2 images read, 1 functions")
+            .contains("3 images read, 2 functions")
     );
     assert!(stats("select name from findings where rule = 'sfu_heavy'").contains("1 images read"));
 }
@@ -66,6 +66,13 @@ fn people_get_the_bottleneck_the_evidence_and_a_fix() {
         cuxray(["advise", RULES, "--kernel", "^near_"]).ok(),
         "No rule found anything.\n"
     );
+}
+
+#[test]
+fn judging_nothing_is_an_error() {
+    for command in ["advise", "survey"] {
+        cuxray([command, RULES, "--kernel", "nosuch"]).refused(&["no function matches"]);
+    }
 }
 
 #[test]

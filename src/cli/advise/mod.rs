@@ -6,14 +6,14 @@ mod text;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Outcome;
 use super::args::{Common, Format, offer};
 use super::page::{self, Builder};
-use super::run::Run;
+use super::run::{Run, report_problems};
 use crate::queries::Call;
 use crate::render::Sarif;
 use crate::rules;
@@ -81,7 +81,7 @@ impl Ranking {
 }
 
 pub fn advise(args: Args) -> Result<Outcome> {
-    let mut run = Run::start(&args.ranking.inputs, &args.common)?;
+    let mut run = start(&args.ranking, &args.common)?;
     let call = args.ranking.call(&run, FIRST_SCREEN)?;
     match run.format {
         Format::Table | Format::Markdown => {
@@ -104,7 +104,7 @@ pub fn advise(args: Args) -> Result<Outcome> {
 }
 
 pub fn survey(args: SurveyArgs) -> Result<Outcome> {
-    let mut run = Run::start(&args.ranking.inputs, &args.common)?;
+    let mut run = start(&args.ranking, &args.common)?;
     let call = args.ranking.call(&run, SURVEY_LINES)?;
     if run.format == Format::Json {
         write_document(&mut run, &call, "cuxray.survey/1", "ranked")?;
@@ -126,6 +126,18 @@ fn write_page(run: &mut Run, args: &Args, advice: Call) -> Result<()> {
     page.add_library(&advised, args.source_root.as_deref())?;
     page.add("findings", &Call::stock("page/advice")?)?;
     page.write()
+}
+
+/// Finding nothing must not mean that nothing was looked at.
+fn start(ranking: &Ranking, common: &Common) -> Result<Run> {
+    let mut run = Run::start(&ranking.inputs, common)?;
+    if !run.shows_sql && run.fetch(&Call::stock("advise/judged")?)?.is_empty() {
+        report_problems(&run.session, |problem| problem.in_named_input);
+        bail!(
+            "no function matches that can be judged: machine code for sm_70 or later, or PTX without it"
+        );
+    }
+    Ok(run)
 }
 
 /// As the parameter of `advise/findings`.

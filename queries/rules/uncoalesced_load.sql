@@ -1,0 +1,23 @@
+-- A warp's global load touches at least twice the sectors that its data needs.
+--
+-- The cache may save the rest for a later load, but each sector still takes a turn in it.
+-- One sector more is what a misaligned start costs, and does not count.
+--
+-- kind: report
+with wasteful as (
+  select function_id, pc, width, per_request, ideal, source_file, line,
+    4 * (per_request - ideal) * power(8.0, loop_depth) as cost
+  from accesses
+  where space = 'global' and direction = 'load' and per_request >= 2 * ideal and per_request > ideal + 1
+)
+select function_id, 'uncoalesced loads' as bottleneck, sum(cost) as cost,
+  -- A vector uses half of its sector, and the thread's next load mostly takes the other half.
+  case when min(width) < 16 then 'medium' else 'low' end as confidence,
+  concat('A global load of ', first_value(width order by cost desc, pc), ' B per thread touches ',
+    round(first_value(per_request order by cost desc, pc), 1), ' sectors where ',
+    round(first_value(ideal order by cost desc, pc), 1), ' would do', case when count(*) > 1 then concat(' (the worst of ', count(*), ')') end) as evidence,
+  concat('Let neighbouring threads read neighbouring addresses: swap the indices, use a struct of arrays, or go through shared memory.',
+    case when min(width) < 16 then ' If each thread reads a run of elements, make that one access to an aligned vector type.' end) as suggestion,
+  first_value(pc order by cost desc, pc) as pc, source_file, line
+from wasteful
+group by function_id, source_file, line;
