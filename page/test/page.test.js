@@ -204,6 +204,7 @@ test("names, paths and source text stay text", async () => {
     await follow(page, markup, "Source and SASS");
     await showsAsText(page, "// </script><img src=x onerror=alert(2)>");
     await follow(page, "Size", "Size");
+    await page.locator('.inner[title*="!!!!"]').click();
     await showsAsText(page, markup);
   });
   await withPage(["diff", "old.cubin", file], (page) => showsAsText(page, markup));

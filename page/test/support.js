@@ -22,7 +22,8 @@ after(async () => {
 });
 
 /** @param {string[]} args @param {string} [input] */
-export const cuxray = (args, input) => execFileSync(program, args, { cwd: fixtures, encoding: "utf8", input });
+export const cuxray = (args, input) =>
+  execFileSync(program, args, { cwd: fixtures, encoding: "utf8", input, maxBuffer: Infinity });
 
 /**
  * The rows of the last statement.
