@@ -8,7 +8,6 @@ use super::{BlockShape, OpenImage, twins};
 use crate::arch::{Launch, Limits, Occupancy, occupancy};
 use crate::cubin::{self, Cubin, Spills};
 use crate::ptx;
-use crate::sass::Word;
 use crate::sync::Memo;
 
 /// Ids are `image_id * IDS_PER_IMAGE + index`, so they need no other image to be opened.
@@ -124,7 +123,7 @@ impl OpenFunction {
         match self.sass() {
             Some((cubin, function)) => cubin.code(function).len(),
             None => (self.ptx().map(|ptx| ptx.range.len()))
-                .or_else(|| Some(self.listed()?.instructions * Word::SIZE))
+                .or_else(|| Some(self.listed()?.code_size))
                 .unwrap_or(0),
         }
     }

@@ -24,7 +24,7 @@ pub enum Line<'a> {
     /// A frame of `nvdisasm -g` or `-gi`. The frames that it was inlined into follow it.
     Frame(&'a str, u32),
     Instruction {
-        pc: Option<u64>,
+        pc: Option<usize>,
         /// Up to the `;`, with any remark such as `(*"SpillRefill"*)`.
         text: &'a str,
         low_half: Option<u64>,
@@ -84,7 +84,7 @@ impl<'a> Line<'a> {
         Some(Self::Frame(path, line))
     }
 
-    fn instruction(pc: Option<u64>, line: &'a str) -> Option<Self> {
+    fn instruction(pc: Option<usize>, line: &'a str) -> Option<Self> {
         // Before sm_70, braces pair instructions, and the second of a pair may have no `;`.
         let line = line.trim_start_matches(['{', ' ', '\t']);
         let (text, rest) = line.split_once(';')?;
@@ -103,9 +103,9 @@ impl<'a> Line<'a> {
 }
 
 /// `/*01a0*/` and what follows it.
-fn address(line: &str) -> Option<(u64, &str)> {
+fn address(line: &str) -> Option<(usize, &str)> {
     let (digits, rest) = line.strip_prefix("/*")?.split_once("*/")?;
-    Some((u64::from_str_radix(digits, 16).ok()?, rest.trim_start()))
+    Some((usize::from_str_radix(digits, 16).ok()?, rest.trim_start()))
 }
 
 /// `/* 0x000fc00000000000 */`.

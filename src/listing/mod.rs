@@ -35,7 +35,8 @@ pub struct Function {
     pub is_kernel: bool,
     /// Its bytes in the text.
     pub range: Range<usize>,
-    pub instructions: usize,
+    /// The bytes of the code that it describes.
+    pub code_size: usize,
 }
 
 impl Module {
@@ -67,13 +68,15 @@ struct Scan {
     modules: Vec<Module>,
     module: Module,
     open: Option<OpenFunction>,
+    /// Once a tool's own headings were seen, what stands outside them is not SASS.
+    has_headings: bool,
 }
 
 #[derive(Default)]
 struct OpenFunction {
     name: String,
     start: usize,
-    instructions: usize,
+    code_size: usize,
     /// What must yet come for the function to be whole.
     awaits: Option<Ending>,
     /// nvdisasm says which functions are kernels. With cuobjdump, the code has to tell.
@@ -91,9 +94,10 @@ enum Ending {
 
 impl Scan {
     fn read(&mut self, line: Line, at: usize) -> Result<(), Fault> {
+        self.has_headings |= matches!(line, Line::Function(_) | Line::Section(_) | Line::End);
         match (line, &mut self.open) {
             // cuobjdump repeats the target at the head of each function.
-            (Line::Target(target), Some(open)) if open.instructions == 0 => {
+            (Line::Target(target), Some(open)) if open.code_size == 0 => {
                 self.module.target.get_or_insert(target);
             }
             (Line::Target(target), _) => {
@@ -107,7 +111,7 @@ impl Scan {
                 self.end_function(at)?;
             }
             (Line::End, _) => self.end_function(at)?,
-            (Line::EndsAt(label), Some(open)) if open.instructions == 0 => {
+            (Line::EndsAt(label), Some(open)) if open.code_size == 0 => {
                 (open.awaits, open.is_declared) = (Some(Ending::Label(label.to_owned())), true);
             }
             (Line::Label(label), Some(open)) => {
@@ -116,9 +120,9 @@ impl Scan {
             (Line::KernelMark, Some(open)) => open.is_marked_kernel = true,
             (Line::Instruction { pc, text, .. }, Some(open)) => {
                 self.module.marks_spills |= text.contains(body::SPILL_MARK);
-                open.add(pc.filter(|_| self.module.is_modern()), text)?;
+                open.add(pc, text, self.module.is_modern())?;
             }
-            (line @ (Line::Instruction { .. } | Line::Frame(..)), None) => {
+            (line @ (Line::Instruction { .. } | Line::Frame(..)), None) if !self.has_headings => {
                 self.start_function(UNNAMED, at, None)?;
                 self.read(line, at)?;
             }
@@ -156,7 +160,7 @@ impl Scan {
                 open.name
             )));
         }
-        if open.instructions > 0 {
+        if open.code_size > 0 {
             self.module.functions.push(Function {
                 is_kernel: match open.is_declared {
                     true => open.is_marked_kernel,
@@ -164,7 +168,7 @@ impl Scan {
                 },
                 name: open.name,
                 range: open.start..end,
-                instructions: open.instructions,
+                code_size: open.code_size,
             });
         }
         Ok(())
@@ -182,15 +186,21 @@ impl Scan {
 }
 
 impl OpenFunction {
-    fn add(&mut self, pc: Option<u64>, text: &str) -> Result<(), Fault> {
-        let expected = (self.instructions * Word::SIZE) as u64;
-        if let Some(pc) = pc.filter(|&pc| pc != expected) {
+    fn add(&mut self, pc: Option<usize>, text: &str, is_modern: bool) -> Result<(), Fault> {
+        let expected = self.code_size;
+        if let Some(pc) = pc.filter(|&pc| is_modern && pc != expected) {
             return Err(Fault::corrupt(format_args!(
                 "{} has an instruction at {pc:#x} where the one at {expected:#x} belongs",
                 self.name
             )));
         }
-        self.instructions += 1;
+        // Older instructions are half as long, and have unlisted words of control bits between them.
+        let size = if is_modern {
+            Word::SIZE
+        } else {
+            Word::SIZE / 2
+        };
+        self.code_size = pc.unwrap_or(expected).saturating_add(size);
         self.returns |= text.contains("RET");
         self.loads_stack_pointer |= text.contains(" R1, ") && text.contains("c[0x0][");
         Ok(())

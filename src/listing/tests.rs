@@ -4,14 +4,8 @@ fn names(text: &str) -> Vec<(Option<String>, String, bool, usize)> {
     let modules = modules(text.as_bytes()).unwrap();
     let functions = modules.iter().flat_map(|module| {
         let target = module.target.map(|target| target.to_string());
-        (module.functions.iter()).map(move |it| {
-            (
-                target.clone(),
-                it.name.clone(),
-                it.is_kernel,
-                it.instructions,
-            )
-        })
+        (module.functions.iter())
+            .map(move |it| (target.clone(), it.name.clone(), it.is_kernel, it.code_size))
     });
     functions.collect()
 }
@@ -24,7 +18,8 @@ fn refusal(text: &str) -> String {
 fn a_dump_of_a_library_has_a_module_for_each_cubin() {
     let text = "Fatbin ptx code:
         .target sm_75
-        ret;
+        .global .b8
+        TABLE;
         Fatbin elf code:
         code for sm_80
         Function : k
@@ -43,9 +38,9 @@ fn a_dump_of_a_library_has_a_module_for_each_cubin() {
     assert_eq!(
         names(text),
         [
-            (arch("sm_80"), "k".into(), true, 2),
-            (arch("sm_80"), "helper".into(), false, 1),
-            (arch("sm_90a"), "k".into(), true, 1),
+            (arch("sm_80"), "k".into(), true, 32),
+            (arch("sm_80"), "helper".into(), false, 16),
+            (arch("sm_90a"), "k".into(), true, 16),
         ]
     );
 }
@@ -53,9 +48,16 @@ fn a_dump_of_a_library_has_a_module_for_each_cubin() {
 #[test]
 fn bare_instructions_are_one_function() {
     let text = "MOV R2, 0x1 ;\n.L_1:\n@P0 BRA `(.L_1) ;\nEXIT ;";
-    assert_eq!(names(text), [(None, UNNAMED.into(), true, 3)]);
+    assert_eq!(names(text), [(None, UNNAMED.into(), true, 48)]);
     let branch = Body::parse(text).instructions[1].clone().unwrap();
     assert_eq!(branch.to_string(), "@P0 BRA 0x10");
+}
+
+#[test]
+fn code_before_sm_70_is_only_measured() {
+    let text = "code for sm_61\nFunction : k\n/* 0x001fc400fe2007f6 */\n/*0008*/ { MOV R1, R2
+        /*0010*/ S2R R0, SR_TID.X }\n/*0018*/ EXIT ;\n..........";
+    assert_eq!(names(text), [(Some("sm_61".into()), "k".into(), true, 32)]);
 }
 
 #[test]
