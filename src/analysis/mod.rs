@@ -16,7 +16,7 @@ mod stub;
 mod testing;
 pub mod timing;
 
-pub use cfg::{Block, Cfg, Links};
+pub use cfg::{Cfg, Links};
 pub use function::{Analysis, Obstacle, Results};
 pub use liveness::{Entry, Peak};
 pub use loops::{Loop, Loops};

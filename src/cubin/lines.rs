@@ -79,10 +79,6 @@ pub struct SectionLines<'a> {
 }
 
 impl<'a> SectionLines<'a> {
-    pub fn is_empty(self) -> bool {
-        self.spans.is_empty()
-    }
-
     /// Where the instruction at `pc` came from.
     pub fn at(self, pc: u32) -> Option<Source<'a>> {
         let started = &self.spans[..self.spans.partition_point(|span| span.pcs.start <= pc)];

@@ -53,7 +53,7 @@ impl<'a> Code<'a> {
 
     /// The encodings, unless the code came as text.
     pub fn bytes(&self) -> Option<&'a [u8]> {
-        self.text.is_empty().then(|| self.words.as_flattened())
+        self.text.is_empty().then_some(self.words.as_flattened())
     }
 
     /// Where the padding starts: a branch to itself and the `NOP`s after it.
