@@ -46,7 +46,7 @@ impl Class {
             "BMSK" | "BREV" | "FLO" | "IABS" | "IADD" | "IADD3" | "IADD32I" | "IDP" | "IDP4A"
             | "IMAD" | "IMNMX" | "IMUL" | "IMUL32I" | "ISCADD" | "ISETP" | "LEA" | "LOP"
             | "LOP3" | "LOP32I" | "POPC" | "SGXT" | "SHF" | "SHL" | "SHR" | "VABSDIFF"
-            | "VABSDIFF4" | "VIADD" | "VIADDMNMX" | "VIMNMX" | "VIMNMX3" | "CLMAD" => {
+            | "VABSDIFF4" | "VIADD" | "VIADDMNMX" | "VIMNMX" | "VIMNMX3" | "VISET" | "CLMAD" => {
                 Class::Integer
             }
             "HADD2" | "HFMA2" | "HMNMX2" | "HMUL2" | "HSET2" | "HSETP2" | "VHMNMX" => Class::Fp16,
@@ -62,10 +62,11 @@ impl Class {
             "P2R" | "PLOP3" | "PSETP" | "R2P" => Class::Predicate,
             "LD" | "LDC" | "LDCU" | "LDG" | "LDGMC" | "LDL" | "LDS" | "LDSM" | "LDT" | "LDTM"
             | "ULDC" => Class::Load,
-            "ST" | "STAS" | "STG" | "STL" | "STS" | "STSM" | "STT" | "STTM" => Class::Store,
-            "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDAS" | "REDG" | "REDS" | "UTCATOMSWS" => {
-                Class::Atomic
+            "ST" | "STAS" | "STG" | "STL" | "STS" | "STSM" | "STT" | "STTM" | "USTGR" => {
+                Class::Store
             }
+            "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDAS" | "REDG" | "REDS" | "UREDGR"
+            | "UTCATOMSWS" => Class::Atomic,
             "LDGSTS" | "UBLKCP" | "UBLKPF" | "UBLKRED" | "UTCCP" | "UTCSHIFT" | "UTMALDG"
             | "UTMAPF" | "UTMAREDG" | "UTMASTG" | "UMEMSETS" => Class::Copy,
             "SUATOM" | "SULD" | "SUQUERY" | "SURED" | "SUST" | "TEX" | "TLD" | "TLD4" | "TMML"
@@ -73,8 +74,10 @@ impl Class {
             "CREDUX" | "ELECT" | "MATCH" | "REDUX" | "SHFL" | "VOTE" | "VOTEU" => Class::Warp,
             "ACQBULK" | "ACQSHMINIT" | "ARRIVES" | "BAR" | "CCTL" | "CCTLL" | "CCTLT"
             | "CGAERRBAR" | "DEPBAR" | "ERRBAR" | "FENCE" | "LDGDEPBAR" | "MEMBAR" | "SYNCS"
-            | "UCGABAR_ARV" | "UCGABAR_WAIT" | "UTCBAR" | "UTMACCTL" | "UTMACMDFLUSH"
-            | "WARPGROUP" | "WARPGROUPSET" | "WARPSYNC" => Class::Sync,
+            | "UCGABAR_ARV" | "UCGABAR_WAIT" | "UBLKL2CCTL" | "UTMAL2CCTL" | "UTCBAR"
+            | "UTMACCTL" | "UTMACMDFLUSH" | "WARPGROUP" | "WARPGROUPSET" | "WARPSYNC" => {
+                Class::Sync
+            }
             "BMOV" | "BPT" | "BRA" | "BREAK" | "BRX" | "BRXU" | "BSSY" | "BSYNC" | "CALL"
             | "ENDCOLLECTIVE" | "EXIT" | "JMP" | "JMX" | "JMXU" | "KILL" | "NANOSLEEP"
             | "PREEXIT" | "RET" | "RPCMOV" | "RTT" | "YIELD" => Class::Control,
@@ -135,7 +138,9 @@ impl Space {
     pub fn of(opcode: &str) -> Option<Space> {
         Some(match opcode {
             "ATOMG" | "LDG" | "LDGMC" | "LDGSTS" | "RED" | "REDG" | "STG" | "UBLKCP" | "UBLKPF"
-            | "UBLKRED" | "UTMALDG" | "UTMAPF" | "UTMAREDG" | "UTMASTG" => Space::Global,
+            | "UBLKRED" | "UTMALDG" | "UTMAPF" | "UTMAREDG" | "UTMASTG" | "UREDGR" | "USTGR" => {
+                Space::Global
+            }
             "ATOMS" | "LDS" | "LDSM" | "REDAS" | "REDS" | "STAS" | "STS" | "STSM" => Space::Shared,
             "LDL" | "STL" => Space::Local,
             "LDC" | "LDCU" | "ULDC" => Space::Constant,
@@ -191,7 +196,7 @@ fn width(opcode: &str, modifiers: &Modifiers) -> Option<u32> {
 pub(super) fn size(name: &str) -> Option<u32> {
     let (scalar, lanes) = name.split_once('x').unwrap_or((name, "1"));
     let bytes = match scalar {
-        "U8" | "S8" => 1,
+        "U8" | "S8" | "E4M3" | "E5M2" => 1,
         "U16" | "S16" | "F16" | "BF16" => 2,
         "32" | "U32" | "S32" | "F32" => 4,
         "64" | "U64" | "S64" | "F64" => 8,

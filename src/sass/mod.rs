@@ -16,6 +16,8 @@ mod registers;
 mod roles;
 mod table;
 mod template;
+#[cfg(test)]
+mod tests;
 mod word;
 
 pub use class::{Class, Space};

@@ -186,6 +186,10 @@ impl Instruction {
         let registers = |bits: u32| (bits / (32 * 32)) as u8;
         let a = registers(rows * depth * source_bits) >> u8::from(self.has("SP"));
         let result = registers(rows * 8 * result_bits);
-        Some((result, [a, registers(8 * depth * source_bits), result, 1]))
+        let metadata = 1 + u8::from(self.has("SP") && self.has("SF"));
+        Some((
+            result,
+            [a, registers(8 * depth * source_bits), result, metadata],
+        ))
     }
 }

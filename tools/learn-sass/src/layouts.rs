@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::bits::{self, PROBED, deposit, flip, mask, splice};
+use crate::bits::{self, PROBED, REUSE, deposit, flip, mask, splice};
 use crate::evidence::{Study, scan};
 use crate::operands::{Base, bits_of};
 use crate::sass::lookup::{Field, Lookup};
@@ -18,6 +18,7 @@ const MOST_TESTS: usize = 4;
 const MOST_VOTES: u32 = 6;
 /// The values at which an operand is likeliest to be left out.
 const DEFAULTS: [u64; 4] = [0, u64::MAX, 1, 0xff];
+const VOTERS: usize = 200;
 const MUTANTS: usize = 60;
 
 #[derive(Default)]
@@ -48,7 +49,9 @@ impl Layouts {
             let mut bases = self.unexplained(study, 2 * round);
             let (mut probes, voted) = (Vec::new(), self.voted);
             if bases.is_empty() || round > ROUNDS / 2 {
-                bases.extend(self.settle(&conflicts, modifiers));
+                if let Some(&conflict) = conflicts.first() {
+                    bases.extend(self.settle(study, conflict, modifiers));
+                }
                 probes = self.row_probes(study);
             }
             if bases.is_empty() && self.mutated != self.bases.len() {
@@ -57,12 +60,16 @@ impl Layouts {
             }
             probes.extend(bases.iter().flat_map(|&base| scan(base, PROBED)));
             if !study.ask(probes).await && bases.is_empty() && voted == self.voted {
-                return;
+                break;
             }
             self.derive(study, bases).await;
         }
         self.explain(study, self.all.len());
-        self.tabulate(study);
+        // Something that matters was not found, so any row may be wrong.
+        if let Some((word, _)) = self.tabulate(study).first() {
+            eprintln!("warning: the operands of form {} stay unknown", word.form());
+            self.rows.fill(None);
+        }
     }
 
     pub fn lookup(&self) -> Lookup<Vec<Template>> {
@@ -149,18 +156,33 @@ impl Layouts {
         self.bases.iter().any(|(base, _)| *base == word)
     }
 
-    /// Words to scan so that conflicts go away. Once they are scanned, a vote has to do it.
-    fn settle(&mut self, conflicts: &[(Word, Word)], modifiers: u128) -> Vec<Word> {
-        let pair = conflicts
-            .iter()
-            .take(1)
-            .flat_map(|&(one, other)| [one, other]);
-        let bases: Vec<_> = pair.filter(|&word| !self.is_base(word)).collect();
+    /// Words to scan so that conflicts go away. Once they are scanned, a vote has to do it, among
+    /// the bits that flips may miss: the modifiers, and those whose flip is illegal.
+    fn settle(&mut self, study: &Study, conflict: (Word, Word), modifiers: u128) -> Vec<Word> {
+        let mut bases = <[Word; 2]>::from(conflict).to_vec();
+        bases.retain(|&word| !self.is_base(word));
         if bases.is_empty() && self.voted.count_ones() < MOST_VOTES {
-            self.voted |= best_separator(conflicts, modifiers & !self.selector.bits)
-                .map_or(0, |bit| 1 << bit);
+            let candidates = (modifiers | self.risky(study)) & !self.selector.bits & !REUSE;
+            let key = self.selector.key();
+            let words = study.evidence.samples.iter().map(|(word, _)| *word);
+            let row: Vec<_> = (words.zip(self.explaining.iter().copied()))
+                .filter(|&(word, set)| set != 0 && key.row(word) == key.row(conflict.0))
+                .collect();
+            let with_nearest_rival = |&(word, set): &(Word, Set)| {
+                let rivals = row.iter().filter(|(_, other)| set & other == 0);
+                let distance = |rival: &Word| ((rival.0 ^ word.0) & candidates).count_ones();
+                Some((word, rivals.map(|(rival, _)| *rival).min_by_key(distance)?))
+            };
+            let voters = row.iter().step_by(row.len().div_ceil(VOTERS));
+            let pairs: Vec<_> = voters.filter_map(with_nearest_rival).collect();
+            self.voted |= best_separator(&pairs, candidates).map_or(0, |bit| 1 << bit);
         }
         bases
+    }
+
+    /// The bits whose flip is illegal in some base.
+    fn risky(&self, study: &Study) -> u128 {
+        bits::union((self.bases.iter()).map(|&(base, _)| study.evidence.illegal_flips(base)))
     }
 
     /// Fills the rows, and gives the pairs of words in one row that share no layout.
@@ -300,11 +322,7 @@ impl Layouts {
                 probes.extend(DEFAULTS.map(|value| deposit(base, mask(field), value)));
             }
         }
-        let risky = bits::union(
-            self.bases
-                .iter()
-                .map(|&(base, _)| study.evidence.illegal_flips(base)),
-        );
+        let risky = self.risky(study);
         for round in 0..MUTANTS + 4 * self.all.len() {
             let (word, _) =
                 study.evidence.samples[study.random.usize(..study.evidence.samples.len())];
