@@ -9,6 +9,7 @@ with builds as (
          coalesce(max(case when label = $series then label_value end), '') as series,
          max(case when label = $build then label_value end) as build
   from labels
+  where artifact_id in (select artifact_id from artifacts)
   group by artifact_id
   having max(case when label = $build then label_value end) is not null
 ),
