@@ -3,22 +3,16 @@
 -- Each chart cuts the code into 32 equal stretches. Reads `report_kernels`, the rows of `report/ranked`.
 --
 -- kind: report
-with stretches as (
-  select k.function_id, k.regs, pc * 32 / k.code_size as stretch,
-         max(live_regs) as live, max(loop_depth) as depth, count(*) filter (where is_spill) as spills,
-         first_value(
-           coalesce(regexp_replace(source_file, '^.*[/\\]', '') || ':' || line, '0x' || to_hex(pc))
-           order by live_regs desc nulls last, pc
-         ) as place
-  from (select function_id, image_id, regs, code_size from report_kernels where is_shown) as k
-  join instructions as i on i.function_id = k.function_id and i.image_id = k.image_id
-  where not is_padding
-  group by k.function_id, k.regs, stretch
+with outline as (
+  select k.function_id, k.regs, stretch, peak_regs as live, loop_depth as depth, spill_instrs as spills,
+         coalesce(regexp_replace(source_file, '^.*[/\\]', '') || ':' || line, '0x' || to_hex(pc)) as place
+  from (select function_id, image_id, regs from report_kernels where is_shown) as k
+  join stretches as s on s.function_id = k.function_id and s.image_id = k.image_id
 ),
 heights as (
   select *, cast(ceil(7.0 * live / greatest(regs, max(live) over whole, 1)) as bigint) as live_height,
          cast(ceil(7.0 * spills / greatest(max(spills) over whole, 1)) as bigint) as spill_height
-  from stretches
+  from outline
   window whole as (partition by function_id)
 ),
 curves as (

@@ -8,8 +8,8 @@
 with sharing as (
   select distinct k.function_id
   from (select function_id, image_id from report_kernels where is_shown and smem = 0 and smem_dynamic is null) as k
-  join instructions as i on i.function_id = k.function_id and i.image_id = k.image_id
-  where space = 'shared'
+  join instruction_counts as i on i.function_id = k.function_id and i.image_id = k.image_id
+  where category like 'shared%'
 )
 select function_id, 1 as position, 'warning' as label,
        concat('cannot launch with ', threads, ' threads: ', launch_fault) as detail, 'bad' as tone

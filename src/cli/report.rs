@@ -93,7 +93,13 @@ fn json(run: &mut Run, args: &Args) -> Result<()> {
     ];
     if !args.fast {
         parts.push(Call::stock("report/json_pressure")?);
-        parts.push(Call::stock("report/json_access")?);
+        match run.session.lacks("accesses") {
+            true => tell(
+                "warning",
+                "the export has no `accesses` table, so the report leaves them out",
+            ),
+            false => parts.push(Call::stock("report/json_access")?),
+        }
         parts.push(args.roofline()?);
     }
     document::write(run, &args.inputs, &parts)

@@ -194,6 +194,15 @@ impl Session {
             .filter_map(|database| Some(&database.opened()?.inputs))
     }
 
+    /// Whether some export was written without this table.
+    pub(crate) fn lacks(&self, table: &str) -> bool {
+        let mut opened = self
+            .databases
+            .values()
+            .filter_map(|database| database.opened());
+        opened.any(|opened| !opened.dataset.has(table))
+    }
+
     /// Whether some inputs turned out to hold no device code, as a folder may.
     pub(crate) fn has_empty_input(&self) -> bool {
         let mut opened = self

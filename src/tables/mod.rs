@@ -30,6 +30,7 @@ mod sections;
 mod shared_layouts;
 mod source;
 mod spill_sites;
+mod stretches;
 mod stub;
 #[cfg(test)]
 mod tests;
@@ -117,6 +118,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "sections" => &sections::TABLE,
         "shared_layouts" => &shared_layouts::TABLE,
         "spill_sites" => &spill_sites::TABLE,
+        "stretches" => &stretches::TABLE,
         _ => return None,
     })
 }

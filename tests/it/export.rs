@@ -96,8 +96,7 @@ fn commands_and_flags_work_on_an_export() {
     let export = Export::new();
     export.add(&[DEMO]);
     for command in [
-        &["ls"][..],
-        &["loads", "--device", "sm_86,sm_120", "--all"],
+        &["loads", "--device", "sm_86,sm_120", "--all"][..],
         &["run", "spills", "--arch", "sm_90", "--kernel", "^spills"],
         &[
             "sql",
@@ -111,6 +110,11 @@ fn commands_and_flags_work_on_an_export() {
         let on = |input| rows([command, &["--no-color", input]].concat());
         assert_eq!(on(export.path()), on(DEMO), "{command:?}");
     }
+    for command in [&["ls"][..], &["report"], &["size"], &["gate", "regs<=32"]] {
+        let on = |input| cuxray([&[command[0], input], &command[1..]].concat()).ok();
+        assert_eq!(on(export.path()), on(DEMO), "{command:?}");
+    }
+    assert!(rows(["diff", export.path(), DEMO]).is_empty());
     let both = rows([
         "sql",
         "select count(distinct function_id) as n from kernels",
