@@ -34,7 +34,7 @@ mod verdict;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::render::terminal_safe;
 
@@ -56,36 +56,42 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Say what probably slows each kernel, and how to fix it
-    Advise(advise::Args),
-    /// Rank the kernels of a library by what they have to gain
-    Survey(advise::SurveyArgs),
-    /// Tell whether memory or arithmetic bounds a kernel on a GPU
-    Roofline(roofline::Args),
     /// Answer SQL over binaries
     Sql(sql::SqlArgs),
     /// Answer SQL at a prompt
     Repl(repl::Args),
     /// Run a stock query or a query file
     Run(sql::RunArgs),
+    /// List the stock queries, or print one
+    Queries(queries::Args),
+    /// Describe the tables and functions
+    Schema(schema::Args),
     /// List kernels and their resources
     Ls(ls::Args),
     /// Show spills, register pressure and occupancy, the worst kernels first
     Report(report::Args),
-    /// Show where the bytes go
-    Size(size::Args),
+    /// List machine code with source lines, loops, live registers and spills
+    Sass(sass::Args),
     /// Compare the variants in a Triton or Inductor cache
     Triton(triton::Args),
+    /// Show where the bytes go
+    Size(size::Args),
     /// Show which kernels a GPU runs, compiles first, or lacks
     Loads(loads::Args),
     /// Work out the occupancy of a launch, with no binary
     Occupancy(occupancy::Args),
-    /// Assemble PTX under a ladder of register caps, and show spills against occupancy
-    TuneRegs(tune_regs::Args),
+    /// Say what probably slows each kernel, and how to fix it
+    Advise(advise::Args),
+    /// Rank the kernels of a library by what they have to gain
+    Survey(advise::SurveyArgs),
+    /// Tell whether memory or arithmetic bounds a kernel on a GPU
+    Roofline(roofline::Args),
     /// Propose paddings and swizzles that remove bank conflicts
     Solve(predict::Args),
     /// Estimate the cycles per iteration of each loop
     Sched(predict::Args),
+    /// Assemble PTX under a ladder of register caps, and show spills against occupancy
+    TuneRegs(tune_regs::Args),
     /// Show what changed between two builds
     Diff(diff::Args),
     /// Put the main figures of two builds side by side
@@ -94,16 +100,12 @@ enum Command {
     Gate(gate::Args),
     /// Write the tables as Parquet, for fleets and other engines
     Export(export::Args),
-    /// List the stock queries, or print one
-    Queries(queries::Args),
-    /// List machine code with source lines, loops, live registers and spills
-    Sass(sass::Args),
-    /// Describe the tables and functions
-    Schema(schema::Args),
     /// Find the spills of a bundled example
     Demo(demo::Args),
     /// Install ptxas, for the machine code of .ptx files
     Setup(setup::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -132,9 +134,16 @@ impl Command {
             Self::Queries(args) => queries::run(args),
             Self::Sass(args) => sass::run(args),
             Self::Schema(args) => schema::run(args),
+            Self::Completions { shell } => completions(shell),
             Self::Demo(args) => demo::run(args),
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {
+    let mut out = output::Output::open(None)?;
+    clap_complete::generate(shell, &mut Cli::command(), "cuxray", &mut out);
+    out.commit().map(|()| Outcome::Fine)
 }
 
 /// How a command ended. The greater of two outcomes is that of both.

@@ -3,9 +3,11 @@
 mod advise;
 mod bad_input;
 mod diff;
+mod docs;
 mod export;
 mod flow;
 mod gate;
+mod layers;
 mod loads;
 mod occupancy;
 mod page;

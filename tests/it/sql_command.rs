@@ -191,3 +191,9 @@ fn the_demo_needs_no_file() {
         "{shown}"
     );
 }
+
+#[test]
+fn completions_cover_commands_and_their_flags() {
+    let script = cuxray(["completions", "bash"]).ok();
+    assert!(script.contains("tune-regs") && script.contains("--show-sql"));
+}

@@ -1,0 +1,83 @@
+"""Times cuxray beside its peers on one library, at one and at ten copies of it. Linux only.
+
+    python benches/speed.py target/release/cuxray LIBRARY [--large LIBRARY]
+
+Peers that are on PATH take part: cuobjdump, cubloaty, and nvdisasm, on one small cubin since a library
+would take it half an hour. Heap is peak anonymous memory; mapped input does not count.
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+SMALL_CUBIN = Path(__file__).resolve().parents[1] / "fixtures/cubins/spills.sm_90a.cubin"
+SPILLS = "select name, arch, spill_bytes from kernels where spill_bytes > 0"
+PRESSURE = "select sum(pressure_peak), sum(loop_spill_instrs) from kernels"
+OPCODES = "select opcode, count(*) from instructions group by 1"
+# It unpacks every cubin and reads only its header.
+UNPACK = "select max(elf_flags) from images"
+
+
+def heap_mib(pid: int) -> int:
+    try:
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    except OSError:
+        return 0
+    return sum(int(line.split()[1]) >> 10 for line in lines if line.startswith("RssAnon"))
+
+
+def run_once(command: tuple[str | Path, ...]) -> tuple[float, int]:
+    """Seconds and peak heap."""
+    start, heaps = time.perf_counter(), [0]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+
+        def sample() -> None:
+            while process.returncode is None:
+                heaps.append(heap_mib(process.pid))
+                time.sleep(0.01)
+
+        threading.Thread(target=sample, daemon=True).start()
+        if process.wait():
+            raise subprocess.CalledProcessError(process.returncode, str(command))
+    return time.perf_counter() - start, max(heaps)
+
+
+def report(label: str, *command: str | Path, runs: int = 3) -> None:
+    if shutil.which(command[0]):
+        seconds, heaps = zip(*(run_once(command) for _ in range(runs)))
+        print(f"| {label} | {statistics.median(seconds):.3f} s | {max(heaps)} MiB |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cuxray")
+    parser.add_argument("library", type=Path)
+    parser.add_argument("--large", type=Path, help="a very large library, for its heap")
+    args = parser.parse_args()
+    cuxray, library = args.cuxray, args.library
+
+    print("| Job | Time | Heap |\n|---|---|---|")
+    report("spills of one small cubin", cuxray, "sql", SPILLS, SMALL_CUBIN, runs=21)
+    report("`nvdisasm -plr` of that cubin", "nvdisasm", "-c", "-plr", "-lrm", "count", SMALL_CUBIN)
+    report("unpacking alone", cuxray, "sql", UNPACK, library)
+    report("`cuobjdump -res-usage`", "cuobjdump", "-res-usage", library)
+    report("cubloaty", "cubloaty", library, runs=1)
+    with tempfile.TemporaryDirectory() as copies:
+        for copy in range(10):
+            shutil.copy(library, f"{copies}/{copy}.so")
+        for label, path, runs in (("", library, 3), (", ten copies", copies, 1)):
+            report(f"every spill{label}", cuxray, "sql", SPILLS, path, runs=runs)
+            report(f"`size`{label}", cuxray, "size", path, runs=runs)
+            report(f"pressure of every kernel{label}", cuxray, "sql", PRESSURE, path, runs=runs)
+            report(f"count of each opcode{label}", cuxray, "sql", OPCODES, path, runs=runs)
+    if args.large:
+        report(f"every spill of {args.large.name}", cuxray, "sql", SPILLS, args.large)
+
+
+if __name__ == "__main__":
+    main()
