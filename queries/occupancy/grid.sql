@@ -8,9 +8,10 @@
 with sized as (
   select device, name as gpu, sm, sm_count, occupancy_pct, nullif(sm_count * blocks_per_sm, 0) as wave
   from launches join gpus on gpus.arch = launches.arch
-  where device in (name, gpus.arch) and sm_count is not null
+  where device = name or (device = gpus.arch and sm_count is not null)
 )
-select device, gpu, sm_count, case when wave is null then 0 else least($grid, sm_count) end as active_sms,
+select device, gpu, sm_count,
+       case when occupancy_pct = 0 then 0 when sm_count is not null then least($grid, sm_count) end as active_sms,
        wave as blocks_per_wave, round(1.0 * $grid / wave, 2) as waves,
        round(100.0 * (($grid - 1) % wave + 1) / wave, 1) as last_wave_pct,
        round(occupancy_pct * $grid / (($grid + wave - 1) / wave * wave), 1) as mean_occupancy_pct
