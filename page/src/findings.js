@@ -65,7 +65,7 @@ export function diagnosisPanel({ function_id }, reveal) {
   const facts = [
     diagnosis?.confidence && `Confidence: ${diagnosis.confidence}.`,
     diagnosis?.secondary_bottleneck && `Next: ${diagnosis.secondary_bottleneck}.`,
-    diagnosis?.archetype && `Looks like: ${diagnosis.archetype}.`,
+    diagnosis?.archetype && `Pattern: ${diagnosis.archetype}.`,
   ];
   /** @param {Finding} finding */
   const item = (finding) => {

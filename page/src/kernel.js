@@ -37,7 +37,7 @@ function figures(kernel, code) {
         `${kernel.threads ? "" : "assuming "}${counted(fit.blocks_per_sm, "block")} of ${fit.block}; limit: ${words(fit.limiter)}`,
       tone: fit?.blocks_per_sm === 0 && "bad",
     },
-    { label: "Shared memory", value: bytes(kernel.smem_total), note: `${bytes(kernel.stack)} of stack per thread` },
+    { label: "Shared memory", value: bytes(kernel.smem_total), note: `stack per thread: ${bytes(kernel.stack)}` },
     { label: "Code", value: bytes(kernel.code_size), note: counted(code.length, "instruction") },
   ]);
 }

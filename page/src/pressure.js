@@ -70,6 +70,8 @@ export function pressurePanel(kernel, code, reveal) {
           y: (regs) => regs,
           text: (regs) => `${regs} allocated`,
           frameAnchor: "right",
+          fill: "currentColor",
+          stroke: "var(--panel)",
           dy: -10,
         }),
         Plot.dot([peak], { x: "pc", y: "live_regs", fill: "var(--accent)", stroke: "var(--panel)", r: 4.5 }),

@@ -74,7 +74,11 @@ function treemap(shown, width, zoom) {
         tabindex: 1 - depth,
         click,
       };
-      return h("button", attributes, hasTitle(tile) && [h("b", {}, label(data)), h("span", {}, bytes(data.value))]);
+      return h(
+        "button",
+        attributes,
+        hasTitle(tile) && [h("b", {}, label(data)), y1 - y0 > 42 && h("span", {}, bytes(data.value))],
+      );
     });
   return layout(root).children?.flatMap(draw);
 }
