@@ -16,13 +16,20 @@ new_decoded as (
   where image_id in (select new_image_id from changed) and function_id in (select new_id from changed)
 ),
 same_size as (select * from changed where is_same_size),
+-- `dataflow_hash` is the costliest column here, and can only be equal where the length is.
+same_length as (
+  select old_id, new_id from same_size
+  join old.kernels o on o.image_id = old_image_id and o.function_id = old_id
+  join new.kernels n on n.image_id = new_image_id and n.function_id = new_id
+  where o.instrs = n.instrs
+),
 old_dataflow as (
   select function_id, dataflow_hash from old.kernels
-  where image_id in (select old_image_id from same_size) and function_id in (select old_id from same_size)
+  where image_id in (select old_image_id from same_size) and function_id in (select old_id from same_length)
 ),
 new_dataflow as (
   select function_id, dataflow_hash from new.kernels
-  where image_id in (select new_image_id from same_size) and function_id in (select new_id from same_size)
+  where image_id in (select new_image_id from same_size) and function_id in (select new_id from same_length)
 ),
 -- `worse` is the sign of a regression.
 metrics (metric, position, worse, is_headline) as (
