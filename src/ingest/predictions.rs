@@ -56,6 +56,12 @@ impl OpenFunction {
     }
 
     pub fn layouts(&self) -> Option<Vec<Layout>> {
+        let conflicts = |access: &Access| {
+            access.is_shared() && access.cost.is_ok_and(|cost| cost.actual > cost.ideal)
+        };
+        if !self.accesses()?.iter().any(conflicts) {
+            return Some(Vec::new());
+        }
         self.known(access::layouts(&self.analysis()?, self.threads()))
     }
 

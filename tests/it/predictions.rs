@@ -83,7 +83,7 @@ fn accesses_cost_what_the_profiler_counted_or_say_why_not() {
 fn loops_take_the_cycles_that_were_timed() {
     let predicted = rows([
         "sql",
-        "select name, cycles from cfg_loops where name not like 'imma%' order by name, instrs",
+        "select name, cycles from cfg_loops  order by name, instrs",
         LOOPS,
     ]);
     let predicted: BTreeMap<_, _> = predicted
@@ -91,15 +91,12 @@ fn loops_take_the_cycles_that_were_timed() {
         .map(|row| (text(row, "name"), row["cycles"].as_f64().unwrap()))
         .collect();
     let timed = measured("hardware/loops.csv");
-    let errors = timed
-        .iter()
-        .filter(|row| !row[0].starts_with("imma"))
-        .map(|row| {
-            (
-                &row[0],
-                predicted[row[0].as_str()] / row[1].parse::<f64>().unwrap() - 1.0,
-            )
-        });
+    let errors = timed.iter().map(|row| {
+        (
+            &row[0],
+            predicted[row[0].as_str()] / row[1].parse::<f64>().unwrap() - 1.0,
+        )
+    });
     let wrong: Vec<_> = errors.filter(|(_, error)| error.abs() > 0.1).collect();
     assert!(timed.len() > 150 && wrong.is_empty(), "{wrong:?}");
 }

@@ -2,19 +2,19 @@
 //!
 //! A binary does not record its shared arrays. Accesses whose addresses overlap are taken to be one array's.
 
+mod proof;
+
 use std::collections::BTreeSet;
 
 use super::cost::{BANK_BYTES, BANKS, Request};
-use super::lanes::{Lanes, Store};
-use super::value::{Pattern, Value, downwards, upwards};
+use super::lanes::{Lanes, Store, WARP};
+use super::value::{Pattern, Value};
 use super::{Access, Observation, Threads, observe};
 use crate::analysis::{Analysis, Obstacle};
+use proof::Prover;
 
 const ROW_OF_BANKS: u32 = BANKS * BANK_BYTES;
-/// More than any GPU has. Bits above it name a block of the cluster.
-const SHARED_BYTES: u32 = 1 << 18;
-/// A change is not proposed if proving it takes more values of one access's symbols than this.
-const MOST_CASES: usize = 1024;
+const LONGEST_ROW: u32 = 1 << 16;
 const MOST_PITCHES: usize = 6;
 
 /// A new place for each byte of an array.
@@ -119,21 +119,17 @@ fn solve(store: &Store, array: &mut [Member]) -> Vec<Layout> {
         .iter()
         .map(|member| member.request.span())
         .fold(BANK_BYTES, u32::max);
+    let prover = Prover::new(store, array, origin);
     let best = |changes: Vec<Change>| {
         let (mut best, mut limit) = (None, before - ideal);
         for change in changes {
-            let within_limit = |sum, member: &Member| {
-                Some(sum + member.excess(store, origin, change, limit - sum)?)
-            };
-            if limit > 0.0
-                && let Some(excess) = array.iter().try_fold(0.0, within_limit)
-            {
+            if let Some(excess) = prover.excess(change, limit) {
                 (best, limit) = (Some(change), excess);
             }
         }
         best.map(|_| Layout {
             change: best,
-            after: ideal + limit,
+            after: before.min(ideal + limit),
             ..unchanged
         })
     };
@@ -166,7 +162,8 @@ fn paddings(store: &Store, array: &[Member], unit: u32) -> Vec<Change> {
                 .find(|&distance| distance > 0 && distance % ROW_OF_BANKS == 0)
         }));
     }
-    let usable = |pitch: &u32| *pitch > unit && pitch.is_multiple_of(unit);
+    let usable =
+        |pitch: &u32| (unit + 1..LONGEST_ROW).contains(pitch) && pitch.is_multiple_of(unit);
     let mut pitches: Vec<_> = distances
         .into_iter()
         .filter(usable)
@@ -236,77 +233,11 @@ impl Member {
         })
     }
 
-    fn addresses(&self, store: &Store, warp: usize) -> [Option<u32>; 32] {
+    fn addresses(&self, store: &Store, warp: usize) -> [Option<u32>; WARP] {
         self.request.addresses(
             &store.warp(self.pattern.lanes, warp),
             self.constant,
             &store.warp(self.active, warp),
         )
     }
-
-    /// The wavefronts of a request beyond the ideal, for the worst values of the symbols. `None` unless under `limit`.
-    fn excess(&self, store: &Store, origin: u32, change: Change, limit: f64) -> Option<f64> {
-        let Pattern {
-            flip,
-            offset,
-            rotates,
-            ..
-        } = self.pattern;
-        let aligned = |bits: u32| bits & (SHARED_BYTES - 1) & upwards(self.request.span());
-        let offsets = match change.period() {
-            period if period.is_power_of_two() => subsets(aligned(offset.bits) & (period - 1)),
-            period => {
-                let step = 1 << (aligned(offset.bits) | period).trailing_zeros();
-                let count = if aligned(offset.bits) == 0 {
-                    1
-                } else {
-                    period / step
-                };
-                (0..count)
-                    .take(MOST_CASES + 1)
-                    .map(|index| index * step)
-                    .collect()
-            }
-        };
-        let flips = subsets(aligned(flip.bits));
-        if offsets.len() * flips.len() > MOST_CASES {
-            return None;
-        }
-        let mut worst = 0.0_f64;
-        for (offset, by) in offsets
-            .iter()
-            .flat_map(|&offset| flips.iter().map(move |&by| (offset, by)))
-        {
-            let flipped = |address: u32| match rotates {
-                true => {
-                    address & !downwards(flip.bits)
-                        | address.wrapping_add(by) & downwards(flip.bits)
-                }
-                false => address ^ by,
-            };
-            let moved = |address: u32| {
-                let flipped =
-                    flipped(address.wrapping_sub(self.constant)).wrapping_add(self.constant);
-                change.apply(flipped.wrapping_add(offset).wrapping_sub(origin))
-            };
-            let warps = (0..store.warps()).map(|warp| {
-                self.addresses(store, warp)
-                    .map(|address| address.map(moved))
-            });
-            let cost: super::Cost = warps.map(|addresses| self.request.cost(&addresses)).sum();
-            worst = worst.max(cost.per_request() - self.ideal);
-            if worst >= limit {
-                return None;
-            }
-        }
-        Some(worst)
-    }
-}
-
-/// The numbers that have no other bits than these, or more than [`MOST_CASES`] of them.
-fn subsets(bits: u32) -> Vec<u32> {
-    let next = |&subset: &u32| Some(subset.wrapping_sub(bits) & bits).filter(|&next| next != 0);
-    std::iter::successors(Some(0), next)
-        .take(MOST_CASES + 1)
-        .collect()
 }
