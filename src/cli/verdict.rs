@@ -110,9 +110,7 @@ pub fn nothing_matches(run: &Run) -> String {
 /// Describes rows of `path`, `arch` and `name` that stand for code that has no machine form.
 pub fn uncompiled(rows: &[Map<String, Value>]) -> Option<String> {
     let (first, more) = (rows.first()?, and_more(rows.len()));
-    let what = first["name"]
-        .as_str()
-        .map_or("an image".into(), |name| short(name));
+    let what = first["name"].as_str().map_or("an image".into(), short);
     let (path, arch) = (text(first, "path"), text(first, "arch"));
     Some(format!(
         "{path}: there is only {arch} and no machine code for {what}{more}"

@@ -44,7 +44,6 @@ pub struct Section {
     pub size: u64,
     pub link: u32,
     pub info: u32,
-    pub alignment: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -282,6 +281,5 @@ fn section(header: &[u8], limit: usize) -> Option<Section> {
         size,
         link: u32_at(header, 40)?,
         info: u32_at(header, 44)?,
-        alignment: u64_at(header, 48)?,
     })
 }

@@ -14,7 +14,7 @@ mod spills;
 pub use attributes::Attribute;
 pub use elf::Elf;
 pub use function::Function;
-pub use header::{Header, Note, Version};
+pub use header::{Header, Note};
 pub use lines::{Lines, LinesBuilder, Location, SectionLines, Source, is_system_header};
 pub use params::{Param, params};
 pub use spills::{SpillSite, Spills, local_instrs};

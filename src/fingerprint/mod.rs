@@ -30,11 +30,13 @@ pub enum Sameness {
     Dataflow,
 }
 
+type Summaries = HashMap<(Piece, Sameness), Option<Arc<Summary>>>;
+
 /// The hashes of one cubin's functions.
 pub struct Fingerprints {
     layout: Layout,
     /// Kernels share callees and tables, which are read once.
-    summaries: Mutex<HashMap<(Piece, Sameness), Option<Arc<Summary>>>>,
+    summaries: Mutex<Summaries>,
 }
 
 /// A piece on its own.

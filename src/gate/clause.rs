@@ -37,7 +37,7 @@ impl Clause {
         };
         let clauses: Vec<Self> = (text.split(separates).map(str::trim))
             .filter(|clause| !clause.is_empty())
-            .map(|clause| Self::parse(clause))
+            .map(Self::parse)
             .collect::<Result<_, _>>()?;
         if clauses.is_empty() {
             return Err(Invalid(

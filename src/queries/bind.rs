@@ -178,8 +178,12 @@ impl Call {
             (Some(given), Some(param)) => Value::parse(&given.value, &param.sql_type)
                 .map_err(|why| format!("parameter `{name}`: {why}"))?,
             (Some(given), None) => Value::guess(&given.value),
-            (None, param) => (param.and_then(|param| param.default.clone()))
-                .ok_or_else(|| format!("parameter `{name}` needs a value: --param {name}=VALUE"))?,
+            (None, param) => (param.and_then(|param| param.default.clone())).ok_or_else(|| {
+                let doc = param.map_or("", |param| &param.doc);
+                format!("parameter `{name}` needs a value: --param {name}=VALUE\n{doc}")
+                    .trim_end()
+                    .to_owned()
+            })?,
         };
         Ok(value.literal(param.map_or("text", |param| &param.sql_type)))
     }

@@ -20,7 +20,6 @@ mod value;
 mod tests;
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
@@ -52,20 +51,6 @@ pub enum Format {
     /// A Markdown table
     #[value(alias = "md")]
     Markdown,
-}
-
-impl Format {
-    /// The format that a file's extension stands for.
-    pub fn from_extension(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "txt" => Some(Self::Table),
-            "json" => Some(Self::Json),
-            "jsonl" | "ndjson" => Some(Self::Jsonl),
-            "csv" => Some(Self::Csv),
-            "md" | "markdown" => Some(Self::Markdown),
-            _ => None,
-        }
-    }
 }
 
 /// What the reader's screen can show. JSON and CSV ignore it.
