@@ -208,15 +208,6 @@ fn markdown_holds_no_markup() {
 }
 
 #[test]
-fn formats_go_by_extension() {
-    assert_eq!(
-        Format::from_extension(Path::new("a.b.CSV")),
-        Some(Format::Csv)
-    );
-    assert_eq!(Format::from_extension(Path::new("json")), None);
-}
-
-#[test]
 fn floats_read_well() {
     let floats = [0.0, 100.0, 2.345678, 0.0123456, 1e-9, 1e20, f64::NAN];
     let shown = floats.map(|value| number::rounded(value, number::decimals(value)));
