@@ -30,7 +30,8 @@ copies as (
 )
 select name, arch, count(*) as copies, max(size) as size,
        sum(size) - max(size) as wasted_size, sum(file_size) - max(file_size) as wasted_file_size,
-       concat(min(coalesce(tu, location)), ', ', max(coalesce(tu, location)), case when count(*) > 2 then ', …' end) as units,
+       concat(min(coalesce(tu, location)),
+              case when count(*) = 2 then ', ' || max(coalesce(tu, location)) else concat(' +', count(*) - 1) end) as units,
        array_agg(named_struct('mangled', mangled, 'tu', tu, 'location', location, 'path', path,
                               'size', size, 'file_size', file_size) order by function_id) as locations
 from copies

@@ -7,7 +7,7 @@
 -- param: label text = 'name' -- What to list functions by: `name`, `mangled` or `template`.
 select function_id, image_id, i.library_id, i.arch, i.kind, i.section, name, mangled,
        case when $label = 'template' then template when $label = 'mangled' then mangled else name end as label,
-       is_kernel, is_twin, translation_unit, regs, stack, smem, code_size, code_hash,
+       is_kernel, is_twin, stub, translation_unit, regs, stack, smem, code_size, code_hash,
        f.size, cast(f.file_size * scale as bigint) as file_size
 from size_images i
 join functions f using (image_id)

@@ -4,11 +4,12 @@
 -- For machine code, the counts are for the target's own GPU: `still_native` kernels have another
 -- cubin that it loads, `by_jit` ones only PTX, and `lost` ones neither. For PTX, they are for a
 -- future GPU, which only other plain PTX serves. They are NULL for a GPU that is not in `archs`.
+-- A stub counts as no kernel: it is no loss, and no substitute.
 --
 -- kind: report
 with kernels as (
   select array_sort(array_agg(arch)) as targets
-  from (select distinct library_id, name, arch from size_functions where is_kernel)
+  from (select distinct library_id, name, arch from size_functions where is_kernel and stub is not true)
   group by library_id, name
 ),
 -- Thousands of kernels share a few lists of targets.

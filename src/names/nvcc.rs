@@ -3,6 +3,10 @@
 //! Each addition holds a module id, such as `_996d23c5_4_k_cu_bbeaaf85`: a hash of the path,
 //! the length and name of the source file, and a tag that depends on the file's contents.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 const STATIC: &str = "__nv_static_";
 const ANONYMOUS: &str = "_GLOBAL__N_";
 pub(super) const INTERNAL: &str = "_INTERNAL";
@@ -11,14 +15,16 @@ pub(super) const INTERNAL: &str = "_INTERNAL";
 ///
 /// nvcc writes all punctuation as `_`, so `a-b.cu` comes back as `a_b.cu`.
 pub fn translation_unit(mangled: &str) -> Option<String> {
-    let in_namespace = |marker: &str| {
-        let mut hits = mangled.match_indices(marker);
-        hits.find_map(|(at, _)| source_name(&mangled[at + marker.len()..]))
+    // An image that names no source has all its symbols searched, which can be megabytes.
+    static MARKERS: LazyLock<[Finder; 2]> =
+        LazyLock::new(|| [ANONYMOUS, INTERNAL].map(Finder::new));
+    let in_namespace = |marker: &Finder| {
+        let mut hits = marker.find_iter(mangled.as_bytes());
+        hits.find_map(|at| source_name(&mangled[at + marker.needle().len()..]))
     };
     let source = split_static(mangled)
         .and_then(|(module_id, _)| source_name(module_id))
-        .or_else(|| in_namespace(ANONYMOUS))
-        .or_else(|| in_namespace(INTERNAL))?;
+        .or_else(|| MARKERS.iter().find_map(in_namespace))?;
     Some(match source.rsplit_once('_') {
         Some((stem, extension)) => format!("{stem}.{extension}"),
         None => source.to_owned(),
