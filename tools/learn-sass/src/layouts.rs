@@ -174,7 +174,11 @@ impl Layouts {
                 Some((word, rivals.map(|(rival, _)| *rival).min_by_key(distance)?))
             };
             let voters = row.iter().step_by(row.len().div_ceil(VOTERS));
-            let pairs: Vec<_> = voters.filter_map(with_nearest_rival).collect();
+            let mut pairs: Vec<_> = voters.filter_map(with_nearest_rival).collect();
+            // Three words can conflict although any two of them share a layout.
+            if pairs.is_empty() {
+                pairs.push(conflict);
+            }
             self.voted |= best_separator(&pairs, candidates).map_or(0, |bit| 1 << bit);
         }
         bases
