@@ -10,12 +10,14 @@ use crate::sass::template::{Source, Template, zero_uniform};
 use crate::sass::{Float, Operand, Value, Word};
 use crate::selector::{Selector, best_separator, pool};
 
-const ROUNDS: usize = 24;
+const ROUNDS: usize = 40;
+/// After this many rounds, rows are probed even while some samples are unexplained.
+const PATIENCE: usize = 12;
 /// A set of layouts, one bit each.
 type Set = u128;
 /// A field with this many special values is better looked up bit by bit.
 const MOST_TESTS: usize = 4;
-const MOST_VOTES: u32 = 6;
+const MOST_VOTES: u32 = 10;
 /// The values at which an operand is likeliest to be left out.
 const DEFAULTS: [u64; 4] = [0, u64::MAX, 1, 0xff];
 const VOTERS: usize = 200;
@@ -48,7 +50,7 @@ impl Layouts {
             let conflicts = self.tabulate(study);
             let mut bases = self.unexplained(study, 2 * round);
             let (mut probes, voted) = (Vec::new(), self.voted);
-            if bases.is_empty() || round > ROUNDS / 2 {
+            if bases.is_empty() || round > PATIENCE {
                 if let Some(&conflict) = conflicts.first() {
                     bases.extend(self.settle(study, conflict, modifiers));
                 }
@@ -177,7 +179,12 @@ impl Layouts {
             let mut pairs: Vec<_> = voters.filter_map(with_nearest_rival).collect();
             // Three words can conflict although any two of them share a layout.
             if pairs.is_empty() {
-                pairs.push(conflict);
+                let own = row
+                    .iter()
+                    .find(|(word, _)| *word == conflict.1)
+                    .map_or(0, |(_, set)| *set);
+                let others = row.iter().filter(|(_, set)| set & own != own);
+                pairs.extend(others.map(|(other, _)| (*other, conflict.1)));
             }
             self.voted |= best_separator(&pairs, candidates).map_or(0, |bit| 1 << bit);
         }
