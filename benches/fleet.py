@@ -32,7 +32,7 @@ def synthesize(cuxray: str, library: str, folder: Path) -> None:
         footer = duck.sql(f"select decode(key), decode(value) from parquet_kv_metadata('{seed}/artifacts/*.parquet')")
         entries = ", ".join(f"'{key}': '{value}'" for key, value in footer.fetchall())
     duck.sql(
-        "insert into seed_labels select label, '', artifact_id from seed_artifacts, unnest(['package', 'build']) t(label)"
+        "insert into seed_labels select artifact_id, label, '' from seed_artifacts, unnest(['package', 'build']) t(label)"
     )
     duck.sql(f"""create or replace table seed_kernels as
                  select k.* replace (copy || name as name, copy || match_key as match_key, copy || code_hash as code_hash),
