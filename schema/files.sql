@@ -9,7 +9,7 @@ create table files (
   parent_id bigint references files,
   -- The path as given, reaching into archives as `x.whl!pkg/_C.so`.
   path text not null,
-  -- What its content is: `cubin`, `fatbin`, `ptx`, `elf`, `pe`, `coff`, `archive`, `zip` or `other`.
+  -- What its content is: `cubin`, `fatbin`, `ptx`, `sass`, `elf`, `pe`, `coff`, `archive`, `zip` or `other`.
   kind text not null,
   -- Its bytes; for a zip member, once unpacked.
   file_size bigint not null check (file_size = host_file_size + device_file_size),
