@@ -1,5 +1,5 @@
 -- One row per instruction that reads or writes shared or global memory, with its cost for a block of the
--- assumed shape. An asynchronous copy has a row for each side. docs/predictions.md gives the assumptions.
+-- assumed shape. An asynchronous copy has a row for each side. docs/accuracy.md gives the assumptions.
 create table accesses (
   -- The function.
   function_id bigint not null references functions,

@@ -1,4 +1,4 @@
-//! Learns the decoder's tables from what nvdisasm prints. `docs/decoder.md` explains how.
+//! Learns the decoder's tables from what nvdisasm prints. The README explains how.
 
 mod bits;
 mod check;
