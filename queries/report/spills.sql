@@ -15,7 +15,7 @@ select function_id, nth, '',
        concat(regexp_replace(source_file, '^.*[/\\]', '') || ':' || line || ': ',
               stores, case stores when 1 then ' store, ' else ' stores, ' end,
               loads, case loads when 1 then ' load' else ' loads' end,
-              case when loop_depth = 0 then ' outside loops' else ' at loop depth ' || loop_depth end),
+              case when loop_depth = 0 then ' outside loops' else ' up to loop depth ' || loop_depth end),
        null
 from report_spills
 where nth <= $lines
