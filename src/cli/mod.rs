@@ -8,6 +8,7 @@ mod diff;
 mod document;
 mod export;
 mod gate;
+mod help;
 mod listing;
 mod loads;
 mod ls;
@@ -34,9 +35,12 @@ mod verdict;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::render::terminal_safe;
+
+/// What the main thread has on Linux and macOS. Windows gives it 1 MiB, and planning is recursive.
+const STACK_BYTES: usize = 8 << 20;
 
 /// SQL over what the compiler froze into CUDA binaries. No GPU, no CUDA toolkit.
 #[derive(Parser)]
@@ -106,6 +110,8 @@ enum Command {
     Setup(setup::Args),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write those of all commands
+    Man(help::ManArgs),
 }
 
 impl Command {
@@ -134,16 +140,11 @@ impl Command {
             Self::Queries(args) => queries::run(args),
             Self::Sass(args) => sass::run(args),
             Self::Schema(args) => schema::run(args),
-            Self::Completions { shell } => completions(shell),
+            Self::Completions { shell } => help::completions(shell),
+            Self::Man(args) => help::man(args),
             Self::Demo(args) => demo::run(args),
         }
     }
-}
-
-fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {
-    let mut out = output::Output::open(None)?;
-    clap_complete::generate(shell, &mut Cli::command(), "cuxray", &mut out);
-    out.commit().map(|()| Outcome::Fine)
 }
 
 /// How a command ended. The greater of two outcomes is that of both.
@@ -157,7 +158,10 @@ enum Outcome {
 
 /// Runs the `cuxray` program on the process's arguments.
 pub fn main() -> ExitCode {
-    let outcome = Cli::parse().command.run().unwrap_or_else(|error| {
+    // Windows leaves wildcards to the program, and its console shows colour only on request.
+    anstyle_query::windows::enable_ansi_colors();
+    let run = || Cli::parse_from(wild::args_os()).command.run();
+    let outcome = stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run).unwrap_or_else(|error| {
         tell("error", format_args!("{error:#}"));
         Outcome::CouldNotTell
     });

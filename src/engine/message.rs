@@ -7,6 +7,8 @@ use datafusion::sql::sqlparser::parser::ParserError;
 use crate::error::Error;
 use crate::schema;
 
+// Which engine runs the SQL is no part of the API.
+#[doc(hidden)]
 impl From<Error> for DataFusionError {
     fn from(error: Error) -> Self {
         Self::External(error.into())

@@ -103,8 +103,8 @@ impl Sarif<'_> {
     }
 
     fn uri(&self, file: &str) -> String {
-        // The binary may have been built on Windows, wherever it is read.
-        let slashed = |path: &str| path.replace('\\', "/");
+        // The binary may have been built on Windows, wherever it is read. There, canonical paths have a prefix.
+        let slashed = |path: &str| path.trim_start_matches(r"\\?\").replace('\\', "/");
         let file = slashed(file);
         let root = self.source_root.map(|r| slashed(&r.to_string_lossy()));
         let inside = root.and_then(|root| Path::new(&file).strip_prefix(root).ok()?.to_str());
@@ -194,6 +194,7 @@ mod tests {
             ("/repo", "/repository/k.cu", "file:///repository/k.cu"),
             ("/repo", "./a b/ï#:.cu", "a%20b/%C3%AF%23%3A.cu"),
             (r"C:\repo", r"C:\repo\src\k.cu", "src/k.cu"),
+            (r"\\?\C:\repo", r"C:\repo\src\k.cu", "src/k.cu"),
             ("/repo", r"D:\x\k.cu", "file:///D:/x/k.cu"),
         ] {
             assert_eq!(sarif(root).uri(file), uri);

@@ -197,3 +197,32 @@ fn completions_cover_commands_and_their_flags() {
     let script = cuxray(["completions", "bash"]).ok();
     assert!(script.contains("tune-regs") && script.contains("--show-sql"));
 }
+
+#[test]
+fn each_command_has_a_man_page() {
+    let page = cuxray(["man"]).ok();
+    assert!(page.contains(".TH cuxray 1") && page.contains(r"cuxray\-gate(1)"));
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().join("man/man1");
+    cuxray(["man", "--to", folder.to_str().unwrap()]).ok();
+    let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
+    assert_eq!(read("cuxray.1"), page);
+    assert!(read("cuxray-gate.1").contains(r"\-\-baseline"));
+    cuxray(["man", "--to", "names.tsv"]).refused(&["names.tsv: cannot write"]);
+}
+
+/// A main thread on Windows has 1 MiB; this is stricter.
+#[cfg(unix)]
+#[test]
+fn a_small_stack_is_enough() {
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell
+        .args(["-c", r#"ulimit -s 256 && "$0" advise "$1""#])
+        .arg(env!("CARGO_BIN_EXE_cuxray"))
+        .arg(crate::support::fixture("page/new.cubin"));
+    assert!(
+        crate::support::Done::of(&mut shell)
+            .ok()
+            .contains("spill_in_loop")
+    );
+}

@@ -1,0 +1,36 @@
+//! `cuxray completions` and `cuxray man`: the command line, described for shells and for `man`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::CommandFactory;
+
+use super::output::Output;
+use super::{Cli, Outcome};
+
+#[derive(clap::Args)]
+pub struct ManArgs {
+    /// Write a page for each command into this folder, such as ~/.local/share/man/man1
+    #[arg(long, value_name = "FOLDER")]
+    to: Option<PathBuf>,
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Result<Outcome> {
+    let mut out = Output::open(None)?;
+    clap_complete::generate(shell, &mut Cli::command(), "cuxray", &mut out);
+    out.commit().map(|()| Outcome::Fine)
+}
+
+pub fn man(args: ManArgs) -> Result<Outcome> {
+    let command = Cli::command().disable_help_subcommand(true);
+    if let Some(folder) = args.to {
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(command, &folder))
+            .with_context(|| format!("{}: cannot write", folder.display()))?;
+    } else {
+        let mut out = Output::open(None)?;
+        clap_mangen::Man::new(command).render(&mut out)?;
+        out.commit()?;
+    }
+    Ok(Outcome::Fine)
+}
