@@ -33,7 +33,8 @@ create table cfg_loops (
   -- Those among them that spill to or refill from local memory.
   spill_instrs bigint check (spill_instrs <= instrs),
   -- An estimate of the cycles per iteration for one warp alone on its SM, if global loads hit L1 and inner
-  -- loops run once. NULL if an iteration calls a function in another section, or the input has no encodings.
+  -- loops run once. NULL if an iteration calls a function in another section, the input has no encodings,
+  -- or loops nest hundreds deep.
   cycles bigint,
   -- Those of them spent waiting for a result or a busy unit, beyond the compiler's stall counts.
   wait_cycles bigint check (wait_cycles <= cycles),

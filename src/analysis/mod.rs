@@ -3,6 +3,7 @@
 pub mod access;
 pub mod census;
 mod cfg;
+mod effort;
 mod function;
 mod graph;
 mod guarded;

@@ -76,14 +76,16 @@ fn of_ptx(function: &OpenFunction) -> Option<Vec<Row>> {
         place.line > 0 && (module.files.get(&place.file)).is_some_and(|it| !is_system_header(it))
     };
     // An instruction names only one of its callers, so deep in a header the last own line stands in.
-    let place = |index: usize| {
-        (code[..=index].iter().rev())
-            .map_while(|it| Some([Some(it.location?), it.inlined_at]))
-            .find_map(|frames| frames.into_iter().flatten().find(is_own))
+    let mut last = None;
+    let place = |it: &ptx::Instruction| {
+        let own = |inner| [inner].into_iter().chain(it.inlined_at).find(is_own);
+        last = it.location.and_then(|inner| own(inner).or(last));
+        last
     };
+    let places: Vec<_> = code.iter().map(place).collect();
     let row = |count: Count| Row {
         count,
-        in_ptx: place(count.first),
+        in_ptx: places[count.first],
     };
     Some(census::of_ptx(&code).into_iter().map(row).collect())
 }

@@ -1,9 +1,12 @@
 //! A function's steps, and what can be told from them without running them.
 
+use std::collections::HashSet;
+
 use super::lower::STACK_POINTER;
 use super::step::{Operation, Place, REGISTERS, STACK, Slot, Step, is_uniform_slot};
 use super::steps::{Arithmetic, Steps};
 use super::value::Cause;
+use crate::analysis::effort::Effort;
 use crate::analysis::{Cfg, Obstacle};
 use crate::sass::{Code, Transfer};
 
@@ -30,6 +33,8 @@ pub struct Program<'a> {
     pub reads_y_or_z: bool,
     /// Whether a store may change the stack at a place that its text does not tell.
     pub aliases_stack: bool,
+    /// For all that a walk does besides running instructions.
+    pub effort: Effort,
 }
 
 /// What a call to a routine in the same section does, that routine's own calls included.
@@ -55,6 +60,7 @@ impl<'a> Program<'a> {
             slots,
             reads_y_or_z,
             aliases_stack,
+            effort: Effort::for_code(code.len()),
         };
         let mut stack_escapes = false;
         let reachable = cfg
@@ -142,6 +148,7 @@ impl<'a> Program<'a> {
         let mut is_written = vec![false; self.slots];
         let mut mark = |slot: Slot| is_written[usize::from(slot)] = true;
         for index in blocks.flat_map(|block| cfg.blocks()[block].instructions.clone()) {
+            self.effort.spend(1);
             match self.arithmetic(index) {
                 Some(arithmetic) => arithmetic.results().for_each(&mut mark),
                 None => self.step(index).written().for_each(&mut mark),
@@ -194,6 +201,7 @@ impl<'a> Program<'a> {
 /// The blocks of the routine at `entry` and of those that it calls, routine by routine.
 fn blocks_of_call(cfg: &Cfg, entry: usize) -> Vec<usize> {
     let (mut routines, mut blocks, mut next) = (vec![entry], Vec::new(), 0);
+    let mut met = HashSet::from([entry]);
     while let Some(&routine) = routines.get(next) {
         next += 1;
         let following = cfg
@@ -204,7 +212,7 @@ fn blocks_of_call(cfg: &Cfg, entry: usize) -> Vec<usize> {
             routines.extend(
                 cfg.blocks()[block]
                     .callee
-                    .filter(|callee| !routines.contains(callee)),
+                    .filter(|&callee| met.insert(callee)),
             );
         }
     }

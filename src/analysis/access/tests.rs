@@ -154,3 +154,20 @@ fn what_is_said_of_a_symbol_holds_for_every_number() {
     }
     assert!(answered > 800, "{answered}");
 }
+
+#[test]
+fn gives_up_on_a_loop_that_would_take_quadratic_time() {
+    let with_latches = |count| {
+        let latches = "@P0 BRA 0x40;".repeat(count);
+        cost(&format!(
+            "ISETP.LT.AND P0, PT, R2, RZ, PT; {latches} LDS R5, [R0.X8]"
+        ))
+    };
+    assert_eq!(with_latches(100), Ok(2.0));
+    assert_eq!(with_latches(2000), Err("intractable"));
+}
+
+#[test]
+fn a_copy_that_names_no_source_is_a_store_alone() {
+    assert_eq!(cost("LDGSTS.E.BYPASS [R0.X4]"), cost("LDGSTS.E [R0.X4]"));
+}

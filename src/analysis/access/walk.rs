@@ -19,6 +19,8 @@ use crate::sass::Transfer;
 /// Real code needs two or three visits to an instruction. These bound the time and memory that any code can take.
 const MOST_VISITS: usize = 24;
 const MOST_BYTES: usize = 1 << 28;
+/// Passing over a fork or an enclosing loop costs far less than following an edge.
+const SEARCHED_IN_A_STEP: usize = 256;
 /// The registers in which a function returns its results.
 const RESULTS: std::ops::Range<Slot> = REGISTERS + 4..REGISTERS + 16;
 
@@ -104,6 +106,10 @@ pub fn observations(
         .collect();
     while let Some(rank) = pending.pop_first() {
         let block = walk.order.blocks[rank];
+        let ways_in = cfg.predecessors(block).len();
+        let searched = (walk.forks.len() + loops.depth(block) as usize) / SEARCHED_IN_A_STEP;
+        let ways_out = cfg.successors(block).len();
+        (walk.program.effort).spend((ways_in + ways_out) * (1 + searched))?;
         let edge = walk.arrive(block);
         walk.held = None;
         if let Some(edge) = edge {

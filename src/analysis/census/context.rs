@@ -83,7 +83,7 @@ fn mark_loads_before_grid_wait(operations: &mut [Operation], cfg: &Cfg) {
     };
     let (before, after) = (reached(Cfg::predecessors), reached(Cfg::successors));
     for block in 0..cfg.blocks().len() {
-        if after[block] || !(before[block] || waiting.contains(&block)) {
+        if after[block] || !(before[block] || waiting.binary_search(&block).is_ok()) {
             continue;
         }
         (operations[range(block)].iter_mut())

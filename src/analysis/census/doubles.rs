@@ -41,30 +41,39 @@ impl Origin {
 }
 
 pub struct Origins<Register> {
-    known: HashMap<Register, Origin>,
+    /// With the number of loop edges that were crossed before each was set.
+    known: HashMap<Register, (Origin, usize)>,
+    edges: usize,
     in_loop: Option<usize>,
 }
 
 impl<Register: Hash + Eq> Origins<Register> {
     pub fn new() -> Self {
-        let (known, in_loop) = Default::default();
-        Self { known, in_loop }
+        let (known, edges, in_loop) = Default::default();
+        Self {
+            known,
+            edges,
+            in_loop,
+        }
     }
 
     pub fn enter(&mut self, in_loop: Option<usize>) {
         if std::mem::replace(&mut self.in_loop, in_loop) != in_loop {
-            self.known.retain(|_, origin| *origin == Origin::Constant);
+            self.edges += 1;
         }
     }
 
     pub fn get(&self, register: &Register) -> Origin {
-        self.known.get(register).copied().unwrap_or(Origin::Other)
+        match self.known.get(register) {
+            Some(&(origin, edges)) if edges == self.edges || origin == Origin::Constant => origin,
+            _ => Origin::Other,
+        }
     }
 
     pub fn set(&mut self, register: Register, origin: Origin) {
         match origin {
             Origin::Other => self.known.remove(&register),
-            _ => self.known.insert(register, origin),
+            _ => self.known.insert(register, (origin, self.edges)),
         };
     }
 }

@@ -44,8 +44,10 @@ fn graph(code: &[Instruction]) -> Option<Cfg> {
         let transfer = match instruction.opcode.as_str() {
             // Inline assembly repeats its labels, each in a scope of its own.
             "bra" => {
-                let places = labels.get(instruction.operands.as_str())?.iter();
-                Transfer::Jump(pc_of(*places.min_by_key(|at| at.abs_diff(index))?))
+                let places = labels.get(instruction.operands.as_str())?;
+                let last_before = places.partition_point(|&at| at < index).saturating_sub(1);
+                let nearest = places[last_before..].iter().take(2);
+                Transfer::Jump(pc_of(*nearest.min_by_key(|at| at.abs_diff(index))?))
             }
             "brx" => return None,
             "ret" | "exit" => Transfer::Exit,

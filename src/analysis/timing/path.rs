@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 
+use crate::analysis::effort::Effort;
 use crate::analysis::order::Order;
 use crate::analysis::{Cfg, Loops};
 use crate::sass::{Code, Transfer};
@@ -24,6 +25,8 @@ pub struct Paths<'a> {
     cfg: &'a Cfg,
     loops: &'a Loops,
     order: Order,
+    /// Each loop goes through all that it holds and calls, however many others do too.
+    effort: Effort,
 }
 
 /// Fewer slow blocks, then more instructions.
@@ -36,10 +39,11 @@ impl<'a> Paths<'a> {
             cfg,
             loops,
             order: Order::new(cfg, loops),
+            effort: Effort::for_code(code.len()),
         }
     }
 
-    /// `None` if an iteration must call a function that is not in this section.
+    /// `None` if an iteration must call a function that is not in this section, or the effort is spent.
     pub fn around(&self, id: usize) -> Option<Vec<Stop>> {
         let header = self.loops.all()[id].header;
         let blocks = self.best(header, self.order.sizes[id], |block| {
@@ -85,9 +89,13 @@ impl<'a> Paths<'a> {
     fn best(&self, first: usize, count: usize, ends: impl Fn(usize) -> bool) -> Option<Vec<usize>> {
         let start = self.order.ranks[first];
         let blocks = &self.order.blocks[start..start + count];
+        self.effort.spend(count)?;
         // By place in `blocks`: the best score up to its end, and the place before it.
         let mut best: Vec<Option<(Score, Option<usize>)>> = Vec::with_capacity(count);
         for &block in blocks {
+            let own = self.cfg.blocks()[block].instructions.len();
+            let edges = self.cfg.predecessors(block).len() + self.cfg.successors(block).len();
+            self.effort.spend(own + edges)?;
             let arrivals = self.cfg.predecessors(block).iter().filter_map(|&from| {
                 let place = self.order.ranks[from].checked_sub(start)?;
                 let ((Reverse(slow), length), _) = (*best.get(place)?)?;
@@ -105,7 +113,6 @@ impl<'a> Paths<'a> {
                 arrivals.max()
             };
             best.push(arrival.map(|((Reverse(slow), length), from)| {
-                let own = self.cfg.blocks()[block].instructions.len();
                 (
                     (
                         Reverse(slow + usize::from(count > 1 && self.is_slow(block))),

@@ -34,3 +34,20 @@ fn follows_a_call_only_if_it_must() {
     );
     assert_eq!(path("CALL.ABS.NOINC R8; @P1 BRA 0x0; EXIT"), None);
 }
+
+#[test]
+fn gives_up_on_a_nest_that_would_take_quadratic_time() {
+    let followed = |depth: usize| {
+        let latches = (0..depth)
+            .rev()
+            .map(|at| format!("@P0 BRA {:#x};", 16 * at));
+        let text = "NOP;".repeat(depth) + &latches.collect::<String>() + "EXIT";
+        with_listing(&text, |analysis| {
+            let (cfg, loops) = analysis.loops().unwrap();
+            let paths = Paths::new(analysis.code, cfg, loops);
+            (0..depth).filter_map(|id| paths.around(id)).count()
+        })
+    };
+    assert_eq!(followed(100), 100);
+    assert!((1..200).contains(&followed(2000)));
+}

@@ -18,7 +18,7 @@ pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Op
             Value::Memory { address, .. } => Some(address),
             _ => None,
         });
-    let first = addresses.next()?;
+    let (first, second) = (addresses.next()?, addresses.next());
     let site = |address: Address, service, direction| Site {
         base: address.base.and_then(|index| slot(Value::Register(index))),
         uniform: address
@@ -32,7 +32,7 @@ pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Op
         offset: address.offset as u32,
         request: Request { service, width },
         direction,
-        bypasses: instruction.has("BYPASS"),
+        bypasses: instruction.has("BYPASS") && second.is_some(),
     };
     let (service, direction) = match opcode {
         "LDL" | "STL" => return stack_operation(opcode == "STL", first, width, step),
@@ -52,9 +52,7 @@ pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Op
         "ATOMG" | "RED" | "REDG" => (Service::GlobalAtomic, Direction::Atomic),
         _ => return None,
     };
-    let origin = addresses
-        .next()
-        .map(|address| site(address, Service::Global, Direction::Load));
+    let origin = second.map(|address| site(address, Service::Global, Direction::Load));
     // The compiler pads asynchronous copies with loads that no lane runs.
     let sites = if step.guard == Condition::FALSE {
         [None; 2]
