@@ -31,6 +31,13 @@ pub fn range_within(offset: u64, size: u64, limit: usize) -> Option<Range<usize>
     (end <= limit).then_some(offset as usize..end)
 }
 
+/// Whether parts of a file, of these lengths, cover it more often than those of a real file do.
+/// Tables that point at the same bytes again and again make work that grows as their square.
+pub fn overlap_too_much(mut lengths: impl Iterator<Item = usize>, file_size: usize) -> bool {
+    const MOST_TIMES: usize = 8;
+    (lengths.try_fold(file_size.saturating_mul(MOST_TIMES), usize::checked_sub)).is_none()
+}
+
 pub fn until_nul(bytes: &[u8]) -> &[u8] {
     &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
 }

@@ -53,7 +53,7 @@ fn name_of(file: &Path) -> String {
     file.file_stem().unwrap_or_default().display().to_string()
 }
 
-fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+pub fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

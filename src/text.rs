@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::error::Error;
-use crate::error::Fault;
+use crate::error::{Error, Fault};
 
 /// UTF-8 with no byte-order mark, from UTF-8 or UTF-16. Line ends stay as they are.
 pub fn to_utf8(bytes: &[u8]) -> Cow<'_, [u8]> {

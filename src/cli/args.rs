@@ -36,6 +36,14 @@ pub struct Common {
     pub no_cache: bool,
 }
 
+impl Common {
+    /// The files that these flags name for reading.
+    pub fn further_inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let rules = (self.scope.rules.iter()).flat_map(|path| crate::rules::files(path));
+        (rules.flatten()).chain(self.attach.iter().map(|it| PathBuf::from(&it.value)))
+    }
+}
+
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Scope")]
 pub struct ScopeArgs {

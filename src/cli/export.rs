@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::args::OutputArgs;
-use super::output::Output;
+use super::output::{Output, refuse_clashes};
 use super::progress::Progress;
 use super::run::report_problems;
 use super::{Outcome, listing, tell};
@@ -46,6 +46,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     let exporter = Exporter::new(&args.to, labels, &args.tables)?;
     let mut out = Output::open(args.output.output.as_deref())?;
+    refuse_clashes(out.path(), &args.inputs)?;
     let work = Arc::<Work>::default();
     let progress = Progress::start(work.clone());
     let (mut outcome, mut rows) = (Outcome::Fine, Vec::new());

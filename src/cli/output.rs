@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::args::OutputArgs;
 use super::progress;
-use crate::ingest::is_binary;
+use crate::ingest::is_protected;
 use crate::render::Style;
 
 enum Sink {
@@ -29,8 +29,8 @@ impl Output {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             return Ok(Self(Sink::Stdout));
         };
-        if is_binary(path) {
-            bail!("{}: will not write over a binary", path.display());
+        if is_protected(path) {
+            bail!("{}: will not write over an input", path.display());
         }
         let sink = match path.exists() && !path.is_file() {
             true => File::create(path).map(Sink::Direct),
@@ -63,6 +63,14 @@ impl Output {
                 && !args.no_color
                 && variable("NO_COLOR").is_none()
                 && variable("TERM").as_deref() != Some("dumb"),
+        }
+    }
+
+    /// The file that it will replace.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.0 {
+            Sink::Pending(_, path) => Some(path),
+            _ => None,
         }
     }
 
@@ -109,6 +117,28 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.attempt(|out| out.flush())
     }
+}
+
+/// No output may replace another, or a file that the command reads.
+pub fn refuse_clashes<'a>(
+    written: impl IntoIterator<Item = &'a Path>,
+    read: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path));
+    let mut taken: Vec<_> = (read.into_iter())
+        .flat_map(|path| path.as_ref().canonicalize())
+        .collect();
+    for path in written.into_iter().filter(|path| *path != Path::new("-")) {
+        let real = real(path)?;
+        if taken.contains(&real) {
+            bail!(
+                "{}: will not write over a file that this command uses",
+                path.display()
+            );
+        }
+        taken.push(real);
+    }
+    Ok(())
 }
 
 fn pending(path: PathBuf) -> io::Result<Sink> {

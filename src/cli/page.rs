@@ -13,12 +13,6 @@ use crate::render::{Page, Sources};
 /// How many kernels get a page of their own, unless the user says.
 pub const DETAILED: u32 = 40;
 
-/// A binary can name any file, and a page gets passed around: only source code is quoted.
-const SOURCE_EXTENSIONS: [&str; 16] = [
-    "c", "cc", "cpp", "cu", "cuh", "cxx", "f90", "h", "hh", "hpp", "hxx", "inc", "inl", "jl", "py",
-    "rs",
-];
-
 /// The datasets of `page/src/types.d.ts` that are about the kernels with a page.
 const DETAILS: [&str; 6] = ["code", "loops", "mix", "accesses", "rooflines", "diagnoses"];
 
@@ -101,7 +95,6 @@ impl<'a> Builder<'a> {
         let mut sources = Sources::new(root.map(Path::to_owned));
         for row in self.run.objects(&stock("source_lines")?)? {
             if let (Some(file), Some(line)) = (row["source_file"].as_str(), row["line"].as_i64())
-                && is_source(file)
                 && let Some(text) = sources.line(file, line)
             {
                 self.page.add_source_line(file, line, &text);
@@ -119,11 +112,4 @@ impl<'a> Builder<'a> {
 
 fn stock(name: &str) -> Result<Call> {
     Ok(Call::stock(&format!("page/{name}"))?)
-}
-
-fn is_source(path: &str) -> bool {
-    let extension = path
-        .rsplit_once('.')
-        .map(|(_, extension)| extension.to_lowercase());
-    extension.is_some_and(|extension| SOURCE_EXTENSIONS.contains(&&*extension))
 }

@@ -11,7 +11,7 @@ use arrow::datatypes::SchemaRef;
 use serde_json::{Map, Value};
 
 use super::args::{Common, Format};
-use super::output::{Output, UntilClosed};
+use super::output::{Output, UntilClosed, refuse_clashes};
 use super::progress::Progress;
 use super::{Outcome, tell};
 use crate::engine::{self, Access, RowStream, Rows, Session};
@@ -52,6 +52,8 @@ impl Run {
         caps: Vec<Option<u32>>,
     ) -> Result<Self> {
         let work = Arc::<Work>::default();
+        let read = inputs.iter().cloned().chain(common.further_inputs());
+        refuse_clashes(common.output.output.as_deref(), read)?;
         let out = Output::open(common.output.output.as_deref())?;
         let mut run = Self {
             session: Session::new(work.clone(), common.memory_limit)?,
@@ -88,6 +90,7 @@ impl Run {
     }
 
     pub fn attach(&mut self, name: &str, inputs: &[PathBuf]) -> Result<()> {
+        refuse_clashes(self.out.path(), inputs)?;
         match self.shows_sql {
             true => writeln!(self.out, "-- Needs --attach {}=INPUT", terminal_safe(name))?,
             false => self.session.attach(name, inputs)?,
@@ -208,7 +211,7 @@ impl Run {
     }
 
     pub fn write_json(&mut self, document: &impl serde::Serialize) -> Result<()> {
-        let text = serde_json::to_string_pretty(document)?;
+        let text = render::json_document(document)?;
         Ok(writeln!(self, "{text}")?)
     }
 

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::Outcome;
 use super::args::Common;
+use super::output::refuse_clashes;
 use super::run::Run;
 use crate::queries::{Argument, Call, Kind, Query};
 
@@ -48,7 +49,7 @@ pub struct RunArgs {
 pub fn sql(mut args: SqlArgs) -> Result<Outcome> {
     let query = match (&args.file, args.query) {
         (Some(file), first_input) => {
-            refuse_as_output(file, &args.common)?;
+            refuse_clashes(args.common.output.output.as_deref(), [file])?;
             args.inputs.splice(..0, first_input.map(PathBuf::from));
             Query::read(file)?
         }
@@ -63,7 +64,7 @@ pub fn sql(mut args: SqlArgs) -> Result<Outcome> {
 }
 
 pub fn run(args: RunArgs) -> Result<Outcome> {
-    refuse_as_output(Path::new(&args.query), &args.common)?;
+    refuse_clashes(args.common.output.output.as_deref(), [&args.query])?;
     let call = Call::new(Query::find(&args.query)?).with_all(&args.param);
     call.sql()?;
     let mut run = match (call.query.kind, &args.inputs[..]) {
@@ -83,16 +84,4 @@ pub fn run(args: RunArgs) -> Result<Outcome> {
     }
     run.stream(&call)?;
     run.finish()
-}
-
-fn refuse_as_output(query_file: &Path, common: &Common) -> Result<()> {
-    let output = common
-        .output
-        .output
-        .as_ref()
-        .and_then(|output| output.canonicalize().ok());
-    if output.is_some() && output == query_file.canonicalize().ok() {
-        bail!("{}: will not write over the query", query_file.display());
-    }
-    Ok(())
 }

@@ -9,6 +9,9 @@ use super::{Compression, Packed};
 use crate::binary::range_within;
 use crate::error::Fault;
 
+/// The longest path that Linux takes. A name is repeated in the path of all that its member holds.
+const MAX_NAME_BYTES: usize = 4096;
+
 pub struct Member {
     pub name: String,
     pub data: Result<MemberData, Fault>,
@@ -23,29 +26,38 @@ pub enum MemberData {
 /// The members of an `ar` archive, and the fault that ended the list early, if one did.
 pub fn ar_members(file: &[u8]) -> (Vec<Member>, Option<Fault>) {
     let mut members = Vec::new();
-    let listed = ArchiveFile::parse(file).and_then(|archive| {
-        archive.members().try_for_each(|member| {
-            let member = member?;
-            let name = String::from_utf8_lossy(member.name()).into_owned();
-            let (offset, size) = member.file_range();
-            let data = match range_within(offset, size, file.len()) {
-                _ if member.is_thin() => Ok(MemberData::Beside),
-                Some(range) => Ok(MemberData::Inside(Packed::plain(range))),
-                None => Err(Fault::truncated(format!(
+    let fault = list_ar_members(file, &mut members).err();
+    (members, fault)
+}
+
+fn list_ar_members(file: &[u8], members: &mut Vec<Member>) -> Result<(), Fault> {
+    let damaged =
+        |error| Fault::truncated(format!("the list of members is cut or damaged: {error}"));
+    for member in ArchiveFile::parse(file).map_err(damaged)?.members() {
+        let member = member.map_err(damaged)?;
+        let name = member_name(member.name())?;
+        let (offset, size) = member.file_range();
+        let data = match range_within(offset, size, file.len()) {
+            _ if member.is_thin() => Ok(MemberData::Beside),
+            Some(range) => Ok(MemberData::Inside(Packed::plain(range))),
+            None => {
+                return Err(Fault::truncated(format!(
                     "member {name} ends past the end of the archive"
-                ))),
-            };
-            members.push(Member { name, data });
-            Ok(())
-        })
-    });
-    let cut = members
-        .pop_if(|last| last.data.is_err())
-        .and_then(|last| last.data.err());
-    let unlisted = listed
-        .err()
-        .map(|error| Fault::truncated(format!("the list of members is cut or damaged: {error}")));
-    (members, cut.or(unlisted))
+                )));
+            }
+        };
+        members.push(Member { name, data });
+    }
+    Ok(())
+}
+
+fn member_name(name: &[u8]) -> Result<String, Fault> {
+    match name.len() {
+        ..=MAX_NAME_BYTES => Ok(String::from_utf8_lossy(name).into_owned()),
+        _ => Err(Fault::too_large(format!(
+            "the name of a member is longer than {MAX_NAME_BYTES} bytes"
+        ))),
+    }
 }
 
 /// The files of a zip archive.
@@ -56,23 +68,24 @@ pub fn zip_members(file: &[u8]) -> Result<Vec<Member>, Fault> {
             None => Fault::truncated("the zip directory, which ends the archive, is missing"),
         }
     })?;
-    // Members that share bytes can unpack to far more than any one ratio allows.
-    if archive.has_overlapping_entries().unwrap_or(false) {
-        return Err(Fault::corrupt("members of the zip archive overlap"));
-    }
     let names: Vec<_> = archive
         .file_names_raw()
-        .map(|name| String::from_utf8_lossy(name).into_owned())
-        .collect();
+        .map(member_name)
+        .collect::<Result<_, _>>()?;
     let files = names
         .into_iter()
         .enumerate()
         .filter(|(_, name)| !name.ends_with('/'));
-    let members = files.map(|(index, name)| {
-        let data = zip_data(&mut archive, index, file.len()).map(MemberData::Inside);
-        Member { name, data }
-    });
-    Ok(members.collect())
+    // Members that share bytes can unpack to far more than any one ratio allows.
+    let (mut members, mut unclaimed) = (Vec::new(), file.len());
+    for (index, name) in files {
+        let packed = zip_data(&mut archive, index, file.len());
+        unclaimed = (unclaimed.checked_sub(packed.as_ref().map_or(0, |it| it.range.len())))
+            .ok_or_else(|| Fault::corrupt("members of the zip archive overlap"))?;
+        let data = packed.map(MemberData::Inside);
+        members.push(Member { name, data });
+    }
+    Ok(members)
 }
 
 fn zip_data(

@@ -1,7 +1,7 @@
 //! Shared, immutable bytes: a mapped file, an unpacked buffer, or part of either.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
@@ -42,8 +42,14 @@ impl Bytes {
         #[allow(unsafe_code)]
         match unsafe { Mmap::map(&file) } {
             Ok(map) => Ok(Self::new_mapped(map)),
-            // Some network and virtual file systems cannot map.
-            Err(_) => std::fs::read(path).map(Self::from),
+            // Some network and virtual file systems cannot map, and files in /proc may never end.
+            Err(_) => {
+                let mut bytes = Vec::new();
+                (&file)
+                    .take(file.metadata()?.len())
+                    .read_to_end(&mut bytes)?;
+                Ok(bytes.into())
+            }
         }
     }
 

@@ -111,7 +111,11 @@ impl Packed {
         }
     }
 
-    fn checked_size(&self) -> Result<usize, Fault> {
+    /// The size of the content, unless it is more than these bytes may unpack to.
+    pub fn checked_size(&self) -> Result<usize, Fault> {
+        if self.compression == Compression::None {
+            return Ok(self.range.len());
+        }
         let stored = self.range.len() as u64;
         let most = (stored.saturating_mul(MAX_RATIO)).clamp(ANY_RATIO_BYTES, MAX_UNPACKED_BYTES);
         let size = usize::try_from(self.size)

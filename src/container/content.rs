@@ -1,5 +1,6 @@
 //! Finds the device code of one file.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -7,9 +8,12 @@ use memchr::memmem;
 use super::host::{self, Section};
 use super::kind::ELF_MAGIC;
 use super::{Compression, Entry, FileKind, ImageKind, Packed, fatbin};
-use crate::binary::{range_within, u16_at, u64_at};
-use crate::error::Fault;
+use crate::binary::{range_within, u16_at, u32_at, u64_at};
+use crate::error::{Fault, FaultKind};
 use crate::text;
+
+/// Each may be read to the file's end before it fails, so a search gives up after this many.
+const MOST_BROKEN_FATBINS: usize = 100;
 
 /// What a file holds for a GPU.
 #[derive(Default)]
@@ -20,6 +24,7 @@ pub struct Content {
     pub has_amd_code: bool,
     pub faults: Vec<Fault>,
     fatbins: usize,
+    broken_fatbins: usize,
 }
 
 /// Archives hold none themselves; see their members.
@@ -37,16 +42,22 @@ pub fn device_content(file: &[u8], kind: FileKind) -> Content {
         FileKind::Elf | FileKind::Pe | FileKind::Coff => content.scan_host(file, kind),
         FileKind::Archive | FileKind::Zip | FileKind::Other => {}
     }
+    if content.broken_fatbins == MOST_BROKEN_FATBINS {
+        let why = format!(
+            "{MOST_BROKEN_FATBINS} of its fatbins are damaged, and no more were looked for"
+        );
+        content.faults.push(Fault::too_large(why));
+    }
     content
 }
 
 fn as_text(file: &[u8]) -> Packed {
-    match text::to_utf8(file).len() {
-        size if size == file.len() => Packed::plain(0..size),
-        size => Packed {
+    match text::to_utf8(file) {
+        Cow::Borrowed(text) if text.len() == file.len() => Packed::plain(0..file.len()),
+        text => Packed {
             range: 0..file.len(),
             compression: Compression::Text,
-            size: size as u64,
+            size: text.len() as u64,
         },
     }
 }
@@ -131,13 +142,18 @@ impl Content {
     ) {
         let (file, finder) = (&file[..range.end], memmem::Finder::new(&fatbin::MAGIC));
         let (mut gap_start, mut offset) = (range.start, range.start);
-        while let Some(found) = finder.find(&file[offset..]) {
+        while self.broken_fatbins < MOST_BROKEN_FATBINS
+            && let Some(found) = finder.find(&file[offset..])
+        {
             let start = offset + found;
             offset = start + 1;
-            if let Ok((entries, end)) = fatbin::parse(file, start) {
-                on_gap(self, gap_start..start);
-                self.add(entries, start..end);
-                (gap_start, offset) = (end, end);
+            match fatbin::parse(file, start) {
+                Ok((entries, end)) => {
+                    on_gap(self, gap_start..start);
+                    self.add(entries, start..end);
+                    (gap_start, offset) = (end, end);
+                }
+                Err(fault) => self.broken_fatbins += usize::from(fault.kind == FaultKind::Corrupt),
             }
         }
         on_gap(self, gap_start..range.end);
@@ -174,7 +190,7 @@ fn cubin_length(bytes: &[u8]) -> Option<usize> {
         bytes.len(),
     )?;
     let sections = bytes[table.clone()].chunks_exact(64).filter_map(|header| {
-        crate::binary::u32_at(header, 4).filter(|&kind| kind == 1)?;
+        u32_at(header, 4).filter(|&kind| kind == 1)?;
         Some(range_within(u64_at(header, 24)?, u64_at(header, 32)?, bytes.len())?.end)
     });
     Some(sections.fold(table.end.max(segments.end).max(64), usize::max))

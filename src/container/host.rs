@@ -6,7 +6,7 @@ use std::sync::Arc;
 use object::{Object, ObjectSection, ObjectSegment};
 
 use super::FileKind;
-use crate::binary::{range_within, u16_at, u32_at, u64_at};
+use crate::binary::{overlap_too_much, range_within, u16_at, u32_at, u64_at};
 use crate::error::Fault;
 
 pub struct Section {
@@ -36,6 +36,12 @@ pub fn sections(file: &[u8], kind: FileKind) -> Result<Vec<Section>, Fault> {
         Some(length) if length <= file.len() as u64 => Fault::corrupt(error),
         _ => cut("a table of its headers"),
     })?;
+    let names = object
+        .sections()
+        .map(|section| section.name_bytes().map_or(0, <[u8]>::len));
+    if overlap_too_much(names, file.len()) {
+        return Err(Fault::corrupt("the names of its sections overlap"));
+    }
     let mut sections = Vec::new();
     for section in object.sections() {
         if let Some((offset, size @ 1..)) = section.file_range() {

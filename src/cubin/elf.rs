@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::binary::{range_within, text_at, u16_at, u32_at, u64_at, until_nul};
+use crate::binary::{overlap_too_much, range_within, text_at, u16_at, u32_at, u64_at, until_nul};
 use crate::container::{Bytes, FileKind};
 use crate::error::Fault;
 
@@ -29,7 +29,7 @@ const SHN_LORESERVE: u16 = 0xff00;
 const SHN_XINDEX: u16 = 0xffff;
 const STT_FUNC: u8 = 2;
 const STO_CUDA_ENTRY: u8 = 0x10;
-/// Far above any real name. Without a limit, many symbols could each claim one huge name.
+/// Far above any real name.
 const MAX_NAME_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Debug)]
@@ -132,7 +132,16 @@ impl Elf {
             section_names,
             symbol_table,
         };
+        let contents = elf.sections.iter().map(|section| section.range.len());
+        if overlap_too_much(contents, elf.bytes.len()) {
+            return Err(Fault::corrupt("its sections overlap"));
+        }
         elf.symbols = elf.read_symbols()?;
+        if overlap_too_much(elf.name_lengths(), elf.bytes.len()) {
+            return Err(Fault::corrupt(
+                "the names of its sections or symbols overlap",
+            ));
+        }
         Ok(elf)
     }
 
@@ -190,6 +199,14 @@ impl Elf {
 
     fn symbol_names(&self) -> &[u8] {
         (self.symbol_table).map_or(&[], |table| self.data(self.sections[table].link as usize))
+    }
+
+    fn name_lengths(&self) -> impl Iterator<Item = usize> {
+        let (of_sections, of_symbols) = (self.data(self.section_names), self.symbol_names());
+        let sections = self.sections.iter().map(move |it| (of_sections, it.name));
+        let symbols = self.symbols.iter().map(move |it| (of_symbols, it.name));
+        (sections.chain(symbols))
+            .map(|(table, at)| table.get(at as usize..).map_or(0, |it| until_nul(it).len()))
     }
 
     fn read_symbols(&self) -> Result<Vec<Symbol>, Fault> {

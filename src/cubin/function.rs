@@ -8,6 +8,8 @@ use crate::error::Fault;
 /// What the driver keeps of each block's shared memory. From sm_90 on, linked cubins include it.
 const RESERVED_SHARED_BYTES: u64 = 1024;
 const UNKNOWN_STACK: u32 = u32::MAX;
+/// Compilers give each kernel a section. Kernels that share one each cost all of its analysis.
+const MOST_KERNELS_IN_SECTION: usize = 16;
 
 /// A kernel, or a device function that has a code section of its own.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +53,12 @@ struct Totals {
 
 pub fn all(elf: &Elf, header: &Header) -> Result<Vec<Function>, Fault> {
     let mut functions = owners(elf);
+    let mut by_section = functions.chunk_by(|a, b| a.section == b.section);
+    if by_section.any(|sharing| sharing.len() > MOST_KERNELS_IN_SECTION) {
+        return Err(Fault::too_large(format!(
+            "more than {MOST_KERNELS_IN_SECTION} kernels share one section"
+        )));
+    }
     let mut totals = vec![Totals::default(); elf.symbols.len()];
     for (index, section) in elf.sections.iter().enumerate() {
         let owner = section.info as usize;

@@ -28,7 +28,7 @@ use super::rewrite::rewrite;
 use super::{RowStream, Scope, Statement, parse};
 use crate::error::{Error, Problem};
 use crate::functions::functions;
-use crate::ingest::{Assembly, Inputs, Work, is_binary};
+use crate::ingest::{Assembly, Inputs, Work, is_protected};
 use crate::schema;
 use crate::sync::lock;
 
@@ -360,9 +360,9 @@ fn context(
 fn refuse_destruction(plan: &LogicalPlan) -> Result<(), Error> {
     let check = |plan: &LogicalPlan| match plan {
         LogicalPlan::Copy(copy)
-            if is_binary(Path::new(copy.output_url.trim_start_matches("file://"))) =>
+            if is_protected(Path::new(copy.output_url.trim_start_matches("file://"))) =>
         {
-            exec_err!("{}: will not write over a binary", copy.output_url)
+            exec_err!("{}: will not write over an input", copy.output_url)
         }
         LogicalPlan::Ddl(DdlStatement::DropTable(DropTable { name, .. }))
         | LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(CreateMemoryTable { name, .. }))

@@ -45,3 +45,12 @@ pub fn files(root: &Path, seen: &mut HashSet<PathBuf>) -> Vec<(PathBuf, Option<F
 pub fn real_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
+
+/// Whether a path from a binary starts as `\\host\share` does. Merely to look for such a file,
+/// Windows would send the user's credentials to that host.
+pub fn is_on_network(path: &str) -> bool {
+    matches!(
+        path.as_bytes(),
+        [b'/' | b'\\', b'/' | b'\\', ..] | [b'\\', b'?', b'?', ..]
+    )
+}

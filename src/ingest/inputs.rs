@@ -1,7 +1,7 @@
 //! The files and images of a set of inputs, and the problems met in them.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
@@ -220,7 +220,7 @@ impl Inputs {
                 .is_ok_and(|file| file.is_file() && file.len() <= Sidecar::MAX_BYTES);
             is_small.then(|| Source::new(Origin::Disk(beside)))
         })?;
-        serde_json::from_slice(&crate::text::to_utf8(&self.shelf.read(&source).ok()?)).ok()
+        Sidecar::parse(&self.shelf.read(&source).ok()?)
     }
 }
 
@@ -271,9 +271,4 @@ fn why_useless(found: &Found) -> Option<Fault> {
         }
         _ => no_cuda("it holds no image"),
     }
-}
-
-/// Whether `path` is a file of a kind that cuxray reads, and so must never write over.
-pub fn is_binary(path: &Path) -> bool {
-    path.is_file() && Bytes::map(path).is_ok_and(|bytes| FileKind::of(&bytes) != FileKind::Other)
 }

@@ -65,6 +65,10 @@ impl Sidecar {
     /// Real ones are about a kilobyte.
     pub const MAX_BYTES: u64 = 1 << 20;
 
+    pub fn parse(file: &[u8]) -> Option<Self> {
+        serde_json::from_slice(&crate::text::to_utf8(file)).ok()
+    }
+
     pub fn block(self) -> BlockShape {
         BlockShape([self.num_warps.saturating_mul(WARP_SIZE), 1, 1])
     }

@@ -1,17 +1,20 @@
 //! Explores one file, and in parallel all that it holds.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::allowance::Allowance;
+use super::folder::{is_on_network, real_path};
 use super::listed::split_modules;
 use super::source::{Origin, Shelf, Source};
 use super::work::Work;
-use crate::container::{self, Bytes, Content, FileKind, Member, MemberData};
+use crate::container::{self, Bytes, Content, FileKind, ImageKind, Member, MemberData};
 use crate::cubin::Cubin;
 use crate::error::{Fault, FaultKind};
-use crate::{container::ImageKind, ptx};
+use crate::ptx;
 
 /// A static archive in a wheel in a zip is three deep.
 const MAX_NESTING: usize = 8;
@@ -58,6 +61,15 @@ impl Found {
     fn stored_device_size(&self) -> u64 {
         let share = u128::from(self.content.device_size) * u128::from(self.stored_size);
         share.checked_div(self.size.into()).unwrap_or(0) as u64
+    }
+
+    /// Where a member of this thin archive is.
+    fn beside(&self, name: &str) -> Result<PathBuf, Fault> {
+        match self.source.disk_path().and_then(Path::parent) {
+            _ if is_on_network(name) => Err(Fault::unsupported("it is on another machine")),
+            Some(folder) => Ok(folder.join(name)),
+            None => Err(Fault::unsupported("a thin archive inside another archive")),
+        }
     }
 
     /// What is wrong with a file that is of no known kind, going by its name.
@@ -107,7 +119,17 @@ impl Explorer<'_> {
         }
     }
 
-    pub fn explore(&self, mut found: Found, bytes: &Bytes, depth: usize) -> Found {
+    pub fn explore(&self, found: Found, bytes: &Bytes, depth: usize) -> Found {
+        self.explore_within(found, bytes, depth, Allowance::of_input(bytes.len()))
+    }
+
+    fn explore_within(
+        &self,
+        mut found: Found,
+        bytes: &Bytes,
+        depth: usize,
+        allowance: Allowance,
+    ) -> Found {
         self.work.files_explored.add(1);
         (found.size, found.stored_size) = (bytes.len() as u64, bytes.len() as u64);
         found.kind = match FileKind::of(bytes) {
@@ -129,8 +151,16 @@ impl Explorer<'_> {
             _ => (Vec::new(), None),
         };
         found.content.faults.extend(fault);
+        let admitted = allowance.admit(&found.content.entries);
+        let allowance = match admitted.and_then(|()| allowance.after_listing(members.len())) {
+            Ok(left) => left,
+            Err(fault) => {
+                found.content = Content::default();
+                return found.with_fault(fault);
+            }
+        };
         read_bare_targets(&mut found.content, bytes);
-        found.members = self.members(&found, bytes, members, depth + 1);
+        found.members = self.members(&found, bytes, members, depth + 1, allowance);
         found.content.device_size += found
             .members
             .iter()
@@ -146,9 +176,17 @@ impl Explorer<'_> {
         &self,
         archive: &Found,
         bytes: &Bytes,
-        members: Vec<Member>,
+        mut members: Vec<Member>,
         depth: usize,
+        allowance: Allowance,
     ) -> Vec<Found> {
+        let mut seen = HashSet::new();
+        members.retain(|member| match member.data {
+            Ok(MemberData::Beside) => {
+                (archive.beside(&member.name).ok()).is_none_or(|path| seen.insert(real_path(&path)))
+            }
+            _ => true,
+        });
         // Largest first: unpacking one member cannot be shared between threads.
         let mut members: Vec<_> = members.into_iter().enumerate().collect();
         members.sort_by_key(|(_, member)| match &member.data {
@@ -156,35 +194,35 @@ impl Explorer<'_> {
             _ => u64::MAX,
         });
         let mut found: Vec<_> = (members.into_iter().par_bridge())
-            .map(|(index, member)| (index, self.member(archive, bytes, member, depth)))
+            .map(|(index, member)| (index, self.member(archive, bytes, member, depth, allowance)))
             .collect();
         found.sort_by_key(|&(index, _)| index);
         found.into_iter().map(|(_, found)| found).collect()
     }
 
-    fn member(&self, archive: &Found, bytes: &Bytes, member: Member, depth: usize) -> Found {
+    fn member(
+        &self,
+        archive: &Found,
+        bytes: &Bytes,
+        member: Member,
+        depth: usize,
+        allowance: Allowance,
+    ) -> Found {
         let path = format!("{}!{}", archive.path, member.name);
         let unreadable =
             |path, fault| Found::new(path, Origin::Memory(Vec::new().into())).with_fault(fault);
-        let packed = match (
-            member.data,
-            archive.source.disk_path().and_then(Path::parent),
-        ) {
-            (Ok(MemberData::Inside(packed)), _) => packed,
-            (Ok(MemberData::Beside), Some(folder)) => {
-                let found = self.on_disk(path, folder.join(member.name), MAX_NESTING);
-                return Found {
-                    stored_size: 0,
-                    ..found
+        let packed = match member.data {
+            Ok(MemberData::Inside(packed)) => packed,
+            Ok(MemberData::Beside) => {
+                return match archive.beside(&member.name) {
+                    Ok(file) => Found {
+                        stored_size: 0,
+                        ..self.on_disk(path, file, MAX_NESTING)
+                    },
+                    Err(fault) => unreadable(path, fault),
                 };
             }
-            (Ok(MemberData::Beside), None) => {
-                return unreadable(
-                    path,
-                    Fault::unsupported("a thin archive inside another archive"),
-                );
-            }
-            (Err(fault), _) => return unreadable(path, fault),
+            Err(fault) => return unreadable(path, fault),
         };
         let mut found = Found::new(path, Origin::Inside(archive.source.clone(), packed.clone()));
         found.size = packed.size;
@@ -194,8 +232,10 @@ impl Explorer<'_> {
                 found.content.faults.extend(found.misnamed());
                 found
             }
-            _ => match packed.unpack(bytes) {
-                Ok(bytes) => self.explore(found, &bytes, depth),
+            _ => match (allowance.of_member(&packed, bytes.len()))
+                .and_then(|left| Ok((packed.unpack(bytes)?, left)))
+            {
+                Ok((bytes, left)) => self.explore_within(found, &bytes, depth, left),
                 Err(fault) => found.with_fault(fault),
             },
         };

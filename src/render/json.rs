@@ -74,15 +74,26 @@ pub(super) fn push_json(out: &mut String, cell: Cell) {
         Cell::Integer(value) => out.push_str(itoa::Buffer::new().format(value)),
         Cell::Digits(digits) => out.push_str(&digits),
         Cell::Text(text) if is_plain(&text, *b"\"\\") => out.extend(["\"", &text, "\""]),
-        other => {
-            // JSON lets C1 and bidirectional controls stand; escaped, they mean the same.
-            for c in other.into_json().to_string().chars() {
-                if is_active(c) {
-                    let _ = write!(out, "\\u{:04x}", u32::from(c));
-                } else {
-                    out.push(c);
-                }
-            }
+        other => out.push_str(&inert(other.into_json().to_string())),
+    }
+}
+
+/// A whole document, indented.
+pub fn json_document(document: &impl serde::Serialize) -> serde_json::Result<String> {
+    serde_json::to_string_pretty(document).map(inert)
+}
+
+/// JSON lets C1 and bidirectional controls stand; escaped, they mean the same.
+fn inert(json: String) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c > '~' && is_active(c) {
+            true => _ = write!(escaped, "\\u{:04x}", u32::from(c)),
+            false => escaped.push(c),
         }
     }
+    escaped
 }

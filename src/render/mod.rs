@@ -26,6 +26,7 @@ use arrow::datatypes::SchemaRef;
 
 pub use alignment::{Alignment, Listed, Mark, Step};
 pub use card::Card;
+pub use json::json_document;
 pub use junit::{TestCase, junit};
 pub use listing::{Listing, Sources};
 pub use page::Page;

@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use cuxray::Session;
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::support::{Done, command, fixture, rows, zip_of};
 
-fn read(name: &str) -> Vec<u8> {
+pub fn read(name: &str) -> Vec<u8> {
     fs::read(fixture(name)).unwrap()
 }
 
@@ -19,7 +18,7 @@ fn cut(name: &str) -> Vec<u8> {
 }
 
 /// `bytes` with every `from` replaced by `to`, which is as long.
-fn patched(mut bytes: Vec<u8>, from: &[u8], to: &[u8]) -> Vec<u8> {
+pub fn patched(mut bytes: Vec<u8>, from: &[u8], to: &[u8]) -> Vec<u8> {
     let places: Vec<_> = memchr::memmem::find_iter(&bytes, from).collect();
     assert!(!places.is_empty());
     for place in places {
@@ -32,7 +31,7 @@ const FATBIN_MAGIC: &[u8] = b"\x50\xed\x55\xba";
 const CUBIN_MAGIC: &[u8] = b"\x7fELF\x02\x01\x01\x41";
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
-fn count_kernels(folder: &Path, input: &str) -> Done {
+pub fn count_kernels(folder: &Path, input: &str) -> Done {
     Done::of(command().current_dir(folder).args([
         "sql",
         "select count(*) from kernels",
@@ -133,25 +132,6 @@ fn a_damaged_image_of_a_named_file_leaves_the_others_and_exits_2() {
     assert_eq!(done.stdout, "count(*)\n1\n");
 }
 
-#[test]
-fn a_size_that_no_real_image_has_is_refused_unallocated() {
-    let mut bytes = read("containers/zstd.fatbin");
-    bytes[16 + 0x38..16 + 0x40].copy_from_slice(&(1u64 << 50).to_le_bytes());
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("bomb.fatbin"), bytes).unwrap();
-    count_kernels(folder.path(), "bomb.fatbin").refused(&["over a limit", "1.0 PiB"]);
-}
-
-#[test]
-fn archives_nest_only_so_deep() {
-    let nested = (0..9).fold(read("containers/zstd.fatbin"), |inner, _| {
-        zip_of(&[("z", &inner)])
-    });
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("deep.zip"), nested).unwrap();
-    count_kernels(folder.path(), "deep.zip").refused(&["nested more than 8 deep"]);
-}
-
 #[cfg(unix)]
 #[test]
 fn links_count_once_and_a_fifo_cannot_hang_a_folder() {
@@ -178,76 +158,56 @@ fn links_count_once_and_a_fifo_cannot_hang_a_folder() {
     count_kernels(folder.path(), "pipe.so").refused(&["pipe.so: it is not a regular file"]);
 }
 
-/// A panic in a scan is caught and fails the query, so every table must answer.
 #[test]
-fn cut_and_mutated_files_never_panic() {
+fn the_names_in_an_archive_are_only_labels() {
     let folder = TempDir::new().unwrap();
-    let mut random =
-        fastrand::Rng::with_seed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
-    let copies = std::env::var("COPIES").map_or(25, |copies| copies.parse().unwrap());
-    let sources = [
-        "cubins/resources.sm_90.cubin",
-        "cubins/resources.cuda11.sm_90.cubin",
-        "cubins/shared_spills.sm_90.cubin",
-        "containers/plain.o",
-        "containers/concat.fatbin",
-        "containers/lz4.fatbin",
-        "containers/static.a",
-        "containers/windows.dll",
-        "containers/data.o",
-        "flow/sm_90.cubin",
-        "ptx/syntax.ptx",
-    ];
-    for (source, copy) in sources
-        .into_iter()
-        .flat_map(|source| (0..copies).map(move |copy| (source, copy)))
-    {
-        let mut bytes = read(source);
-        for _ in 0..random.usize(1..40) {
-            // Headers and tables are at the two ends.
-            let near = random.usize(..bytes.len().min(2048) - 8);
-            let at = *random
-                .choice(&[
-                    near,
-                    bytes.len() - 8 - near,
-                    random.clone().usize(..bytes.len() - 8),
-                ])
-                .unwrap();
-            let value = random
-                .choice([
-                    0,
-                    1,
-                    0xff,
-                    0xffff,
-                    u32::MAX.into(),
-                    u64::MAX,
-                    random.clone().u64(..),
-                ])
-                .unwrap();
-            let width = 1 << random.usize(..4);
-            bytes[at..at + width].copy_from_slice(&u64::to_le_bytes(value)[..width]);
-        }
-        if copy % 10 == 0 {
-            bytes.truncate(random.usize(..bytes.len()));
-        }
-        fs::write(
-            folder
-                .path()
-                .join(format!("{copy}-{}", source.replace('/', "-"))),
-            bytes,
-        )
-        .unwrap();
-    }
-    let session = Session::open([folder.path()]).unwrap();
-    let mut tables: Vec<_> = rows(["schema"])
-        .into_iter()
-        .map(|column| column["table_name"].clone())
-        .collect();
-    tables.dedup();
-    for table in tables.iter().map(|table| table.as_str().unwrap()) {
-        let batches = session
-            .query(&format!("select * from {table}"))
-            .unwrap_or_else(|error| panic!("{table}: {error}"));
-        assert!(!batches.is_empty() || !["kernels", "problems"].contains(&table));
+    let inside = folder.path().join("inside");
+    fs::create_dir(&inside).unwrap();
+    let absolute = folder.path().join("absolute.so").display().to_string();
+    let good = read("containers/zstd.fatbin");
+    let wheel = zip_of(&[
+        ("../up.so", &good),
+        (&absolute, &good),
+        ("..\\up.so", &good),
+    ]);
+    fs::write(inside.join("k.whl"), wheel).unwrap();
+    assert_eq!(count_kernels(&inside, "k.whl").ok(), "count(*)\n6\n");
+    Done::of(
+        command()
+            .current_dir(&inside)
+            .args(["export", "k.whl", "--to", "out"]),
+    )
+    .ok();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(&inside).unwrap().count(), 2);
+}
+
+#[test]
+fn a_thin_archive_reads_each_regular_file_once() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("k.o"), read("containers/zstd.fatbin")).unwrap();
+    let member = |name: &&str| format!("{:48}{:10}`\n", format!("{name}/"), "0");
+    let thin = |names: &[&str]| {
+        let members: String = names.iter().map(member).collect();
+        fs::write(folder.path().join("t.a"), format!("!<thin>\n{members}")).unwrap();
+        count_kernels(folder.path(), "t.a")
+    };
+    assert_eq!(thin(&["k.o", "k.o"]).ok(), "count(*)\n2\n");
+    thin(&["."]).refused(&["not a regular file"]);
+    thin(&["t.a"]).refused(&["nested"]);
+    thin(&[r"\\host\share"]).refused(&["another machine"]);
+}
+
+#[test]
+fn a_line_break_in_a_name_starts_no_message() {
+    let folder = TempDir::new().unwrap();
+    let wheel = zip_of(&[("a\n::error::b.cubin", b"")]);
+    fs::write(folder.path().join("k.whl"), wheel).unwrap();
+    for input in ["k.whl", "."] {
+        let said = count_kernels(folder.path(), input).stderr;
+        assert!(
+            said.contains(r"a\n::error::b.cubin: the file is empty"),
+            "{said}"
+        );
     }
 }

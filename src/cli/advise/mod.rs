@@ -130,6 +130,7 @@ fn write_page(run: &mut Run, args: &Args, advice: Call) -> Result<()> {
 
 /// Finding nothing must not mean that nothing was looked at.
 fn start(ranking: &Ranking, common: &Common) -> Result<Run> {
+    super::output::refuse_clashes(common.output.output.as_deref(), &ranking.profile)?;
     let mut run = Run::start(&ranking.inputs, common)?;
     if !run.shows_sql && run.fetch(&Call::stock("advise/judged")?)?.is_empty() {
         report_problems(&run.session, |problem| problem.in_named_input);

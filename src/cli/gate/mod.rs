@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use super::Outcome;
 use super::args::{Common, Format, offer};
-use super::output::Output;
+use super::output::{Output, refuse_clashes};
 use super::run::Run;
 use super::verdict::Allowances;
 use crate::gate::Baseline;
@@ -75,7 +75,11 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         .iter()
         .map(|&(_, path)| path)
         .chain(args.common.output.output.as_deref());
-    refuse_clashes(written.chain(args.baseline.as_deref()), &rules.files)?;
+    let read = args.inputs.iter().chain(&rules.files).cloned();
+    refuse_clashes(
+        written.chain(args.baseline.as_deref()),
+        read.chain(args.common.further_inputs()),
+    )?;
 
     let mut run = Run::start(&args.inputs, &args.common)?;
     let mut checked = Checked::run(&mut run, &args.inputs, &rules, args.allowances)?;
@@ -142,20 +146,4 @@ fn update_baseline(
     let mut out = Output::open(Some(path))?;
     out.write_all(baseline.to_json()?.as_bytes())?;
     out.commit()
-}
-
-/// No report may replace another, a rule or the baseline.
-fn refuse_clashes<'a>(written: impl Iterator<Item = &'a Path>, read: &[PathBuf]) -> Result<()> {
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path));
-    let mut taken: Vec<PathBuf> = read.iter().flat_map(|path| real(path)).collect();
-    for path in written.filter(|path| *path != Path::new("-")) {
-        let real = real(path)?;
-        anyhow::ensure!(
-            !taken.contains(&real),
-            "{}: will not write over a file that this gate uses",
-            path.display()
-        );
-        taken.push(real);
-    }
-    Ok(())
 }

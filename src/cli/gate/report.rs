@@ -56,8 +56,8 @@ impl<'a> Report<'a> {
         match format {
             Format::Table => self.table(&mut out, style)?,
             Format::Markdown => self.markdown(&mut out)?,
-            Format::Json => writeln!(out, "{:#}", self.json())?,
-            Format::Sarif => writeln!(out, "{:#}", self.sarif()?)?,
+            Format::Json => writeln!(out, "{}", render::json_document(&self.json())?)?,
+            Format::Sarif => writeln!(out, "{}", render::json_document(&self.sarif()?)?)?,
             Format::Junit => write!(out, "{}", self.junit())?,
             other => {
                 let format = other.of_rows().context("choose a --format")?;

@@ -27,6 +27,9 @@ const SET_ADDRESS: u8 = 2;
 const DEFINE_FILE: u8 = 3;
 const NVIDIA_INLINED_CALL: u8 = 0x90;
 
+/// A file's path repeats its folder's, so a small table could stand for gigabytes of them.
+const MOST_PATH_BYTES_PER_BYTE: usize = 64;
+
 const TRUNCATED: &str = "is truncated";
 
 impl Lines {
@@ -80,10 +83,12 @@ struct Header<'a> {
     folders: Vec<&'a [u8]>,
     /// The builder's number for each file, from file 1 on.
     files: Vec<usize>,
+    room_for_paths: usize,
 }
 
 impl<'a> Header<'a> {
     fn read(unit: &mut Reader<'a>, builder: &mut LinesBuilder) -> Result<Self> {
+        let room_for_paths = unit.data.len().saturating_mul(MOST_PATH_BYTES_PER_BYTE);
         let version = u16::from_le_bytes(unit.array()?);
         if !(2..=4).contains(&version) {
             return Err("has a DWARF version other than 2, 3 or 4");
@@ -105,6 +110,7 @@ impl<'a> Header<'a> {
             operand_counts: reader.split(u64::from(opcode_base) - 1)?.data,
             folders: Vec::new(),
             files: Vec::new(),
+            room_for_paths,
         };
         while let folder @ [_, ..] = reader.string()? {
             header.folders.push(folder);
@@ -115,7 +121,6 @@ impl<'a> Header<'a> {
 
     /// Returns false at the end of the list.
     fn read_file(&mut self, reader: &mut Reader, builder: &mut LinesBuilder) -> Result<bool> {
-        const LONGEST_FOLDER: usize = 4096;
         let name = reader.string()?;
         if name.is_empty() {
             return Ok(false);
@@ -123,10 +128,11 @@ impl<'a> Header<'a> {
         let (folder, _time, _size) = (reader.unsigned()?, reader.unsigned()?, reader.unsigned()?);
         let is_absolute = matches!(name, [b'/' | b'\\', ..] | [_, b':', ..]);
         let path = match counted_from_one(&self.folders, folder).filter(|_| !is_absolute) {
-            Some(folder) if folder.len() > LONGEST_FOLDER => return Err("has a damaged header"),
             Some(folder) => [folder.strip_suffix(b"/").unwrap_or(folder), b"/", name].concat(),
             None => name.to_vec(),
         };
+        self.room_for_paths = (self.room_for_paths.checked_sub(path.len()))
+            .ok_or("repeats the name of a folder too often")?;
         self.files
             .push(builder.file(&String::from_utf8_lossy(&path)));
         Ok(true)

@@ -3,9 +3,16 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::ingest::is_on_network;
 use crate::text;
 
 const LARGEST_FILE: u64 = 16 << 20;
+
+/// A binary can name any file, and pages and logs get passed around: only source code is quoted.
+const SOURCE_EXTENSIONS: [&str; 16] = [
+    "c", "cc", "cpp", "cu", "cuh", "cxx", "f90", "h", "hh", "hpp", "hxx", "inc", "inl", "jl", "py",
+    "rs",
+];
 
 pub struct Sources {
     root: Option<PathBuf>,
@@ -30,8 +37,9 @@ impl Sources {
     }
 
     fn read(&self, path: &str) -> Option<String> {
+        is_source(path).then_some(())?;
         let Some(root) = &self.root else {
-            return read_plain_file(Path::new(path));
+            return (!is_on_network(path)).then(|| read_plain_file(Path::new(path)))?;
         };
         let is_name = |part: &&str| *part != ".." && !part.contains(':');
         let names = path.rsplit(['/', '\\']).take_while(is_name);
@@ -39,6 +47,13 @@ impl Sources {
         names.reverse();
         (0..names.len()).find_map(|skip| read_plain_file(&root.join(names[skip..].join("/"))))
     }
+}
+
+fn is_source(path: &str) -> bool {
+    let extension = path
+        .rsplit_once('.')
+        .map(|(_, extension)| extension.to_lowercase());
+    extension.is_some_and(|extension| SOURCE_EXTENSIONS.contains(&&*extension))
 }
 
 /// A binary may name a device or a pipe, which must not be opened.
