@@ -1,0 +1,114 @@
+//! One function for each fuzz target.
+
+use std::hint::black_box as used;
+
+use crate::cubin::Elf;
+use crate::cubin::elf::SECTION_HEADER_BYTES;
+use crate::gate::{Baseline, Budget, Clause, Selection};
+use crate::ingest::{BlockShape, LaunchOptions, OpenFunction};
+use crate::sass::Word;
+use crate::{facts, text};
+
+/// The cubin into which the targets for one section put their input.
+const CUBIN: &[u8] = include_bytes!("../../fixtures/flow/sm_90.cubin");
+const SMS: [u8; 11] = [70, 75, 80, 86, 89, 90, 100, 103, 107, 110, 120];
+const BLOCKS: [[u32; 3]; 4] = [[256, 1, 1], [16, 16, 1], [3, 5, 7], [1, 1, 1]];
+
+/// Any container: fatbins, host binaries and archives, with their compression.
+pub fn fatbin(data: &[u8]) {
+    whole_file("input", data, facts::of_resources);
+}
+
+pub fn cubin(data: &[u8]) {
+    whole_file("input.cubin", data, all_facts);
+}
+
+pub fn ptx_text(data: &[u8]) {
+    whole_file("input.ptx", data, all_facts);
+}
+
+pub fn sass_text(data: &[u8]) {
+    whole_file("input.sass", data, all_facts);
+}
+
+/// The attributes of the module, and of a kernel with an indirect branch.
+pub fn nv_info(data: &[u8]) {
+    let cubin = with_section(CUBIN, ".nv.info", data);
+    let cubin = with_section(&cubin, ".nv.info.switched", data);
+    one_function(cubin, "switched", None, all_facts);
+}
+
+pub fn line_table(data: &[u8]) {
+    let cubin = with_section(CUBIN, ".debug_line", data);
+    one_function(cubin, "spilling", None, |function| {
+        let lines = function.lines();
+        for pc in (0..function.code_size() as u32).step_by(Word::SIZE) {
+            used(lines.at(pc));
+        }
+    });
+}
+
+/// The first word picks the architecture and the block. The rest is a kernel's code.
+pub fn sass_words(data: &[u8]) {
+    let Some((&[sm, block, ..], code)) = data.split_first_chunk::<{ Word::SIZE }>() else {
+        return;
+    };
+    const SM_IN_ELF_FLAGS: usize = 49;
+    let mut cubin = with_section(CUBIN, ".text.switched", code);
+    cubin[SM_IN_ELF_FLAGS] = SMS.into_iter().find(|&it| it >= sm).unwrap_or(SMS[0]);
+    let block = BLOCKS.get(usize::from(block % 8)).copied().map(BlockShape);
+    one_function(cubin, "switched", block, facts::of_code);
+}
+
+/// Gate expressions, budgets and baselines. What we write of them must read back the same.
+pub fn gate(data: &[u8]) {
+    let (text, whole) = (text::decode(data), Selection::default());
+    for clause in Clause::parse_all(&text).into_iter().flatten() {
+        let id = clause.rule(&whole).id;
+        assert_eq!(Clause::parse_all(&id).unwrap()[0].to_string(), id);
+    }
+    if let Ok(budget) = Budget::parse(&text) {
+        used(budget.threads().map(|it| it.parse::<BlockShape>()));
+        used(budget.parts(&whole).ok());
+    }
+    if let Ok(baseline) = Baseline::parse(&text) {
+        let reread = Baseline::parse(&baseline.to_json().unwrap()).unwrap();
+        assert_eq!(reread.apply(&mut []), baseline.apply(&mut []));
+    }
+}
+
+fn all_facts(function: &OpenFunction) {
+    facts::of_name(function);
+    facts::of_resources(function);
+    facts::of_code(function);
+    facts::of_ptx(function);
+}
+
+fn whole_file(path: &str, data: &[u8], ask: fn(&OpenFunction)) {
+    for image in facts::images(path, data.to_vec(), LaunchOptions::default()) {
+        facts::of_image(&image);
+        image.functions().iter().for_each(ask);
+    }
+}
+
+fn one_function(cubin: Vec<u8>, name: &str, block: Option<BlockShape>, ask: fn(&OpenFunction)) {
+    let launch = LaunchOptions {
+        block,
+        ..LaunchOptions::default()
+    };
+    for image in facts::images("input.cubin", cubin, launch) {
+        facts::of_image(&image);
+        let functions = image.functions();
+        ask(functions.iter().find(|it| it.mangled() == name).unwrap());
+    }
+}
+
+/// A copy of `cubin` in which one section holds `data`.
+fn with_section(cubin: &[u8], name: &str, data: &[u8]) -> Vec<u8> {
+    let elf = Elf::parse(cubin.to_vec().into()).unwrap();
+    let header = elf.section_table.start + elf.find(name).unwrap() * SECTION_HEADER_BYTES;
+    let offset_and_size = [cubin.len(), data.len()].map(|it| (it as u64).to_le_bytes());
+    let mut copy = [cubin, data].concat();
+    copy[header + 24..header + 40].copy_from_slice(offset_and_size.as_flattened());
+    copy
+}
