@@ -35,6 +35,8 @@ create table accesses (
   unknown_pc bigint,
   -- The cause and that instruction, in words.
   unknown_reason text,
+  -- The innermost loop that holds it, as in `cfg_loops`. NULL outside loops.
+  loop_id bigint,
   -- How many loops of its own routine hold the instruction.
   loop_depth bigint,
   -- The innermost inlined frame outside the toolkit's and the system's headers. NULL without `-lineinfo`.

@@ -23,7 +23,9 @@ create table line_pressure (
   peak_regs bigint not null check (peak_regs between 0 and 255),
   -- The line's reachable instructions.
   instrs bigint not null,
-  -- The first of them at that peak. The remaining columns describe this instruction.
+  -- Those of them at that peak.
+  instrs_at_peak bigint check (instrs_at_peak between 1 and instrs),
+  -- The first of those. The remaining columns describe this instruction.
   pc bigint not null,
   -- How many loops hold it.
   loop_depth bigint,

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
+use walkdir::WalkDir;
 
-use crate::error::{Error, Fault};
+use crate::error::Error;
 
 static STOCK: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries/rules");
 
@@ -36,7 +37,7 @@ pub fn all(paths: &[PathBuf]) -> Result<Vec<Rule>, Error> {
     };
     let mut rules: Vec<_> = STOCK.files().filter_map(stock).collect();
     for path in paths {
-        for file in files(path)? {
+        for file in sql_files(path)? {
             let name = name_of(&file);
             rules.retain(|rule| rule.name != name);
             rules.push(Rule {
@@ -53,22 +54,24 @@ fn name_of(file: &Path) -> String {
     file.file_stem().unwrap_or_default().display().to_string()
 }
 
-pub fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
+pub fn is_sql_file(path: &Path) -> bool {
+    (path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))
+}
+
+/// The `.sql` files below a folder, or else the file that is named.
+pub fn sql_files(root: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !root.is_dir() {
+        return Ok(vec![root.to_owned()]);
     }
     let error = |message| Error::Input {
-        path: path.display().to_string(),
+        path: root.display().to_string(),
         message,
     };
-    let mut files: Vec<PathBuf> = (path.read_dir())
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-        .map_err(|cause| error(Fault::from(cause).message))?;
-    files.retain(|file| {
-        file.extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("sql"))
-    });
-    files.sort();
+    let mut files = Vec::new();
+    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(|cause| error(cause.to_string()))?;
+        files.extend(Some(entry.into_path()).filter(|path| is_sql_file(path)));
+    }
     match files.is_empty() {
         true => Err(error("the folder holds no .sql file".to_owned())),
         false => Ok(files),

@@ -1,4 +1,5 @@
--- A function that the rules could judge, if there is one.
+-- A function whose code can be examined, if there is one.
 --
 -- kind: report
-select function_id from instruction_weights limit 1;
+-- param: ptx boolean = true -- Whether PTX will do.
+select function_id from instruction_weights where $ptx or arch like 'sm%' limit 1;

@@ -73,6 +73,7 @@ events as (
     end as metric,
     0 as position, true as is_headline, null as old, null as new, false as regression,
     case
+      when is_code_changed and o.match_key <> n.match_key then 'other parameters'
       when o.arch <> n.arch then 'was ' || o.arch
       when od.dataflow_hash = nd.dataflow_hash then 'same but for register names'
     end as note

@@ -15,10 +15,15 @@ file_places as (
   from (select distinct side, file_id, path from diff_kernels)
 ),
 numbered as (
-  select *, dense_rank() over (order by match_key) as kernel from diff_kernels
+  select *, dense_rank() over (order by match_key) as kernel,
+    dense_rank() over (order by name_without_params(match_key)) as stem
+  from diff_kernels
 ),
 counted as (
   select side, function_id, file_id, mangled, template, kernel, arch, code_hash,
+    -- Of overloads, none can be told to have become another.
+    case when min(kernel) over (partition by side, stem) = max(kernel) over (partition by side, stem)
+      then cast(stem as text) else side end as stem,
     greatest(
       count(*) filter (where side = 'old') over (partition by kernel, arch),
       count(*) filter (where side = 'new') over (partition by kernel, arch)) > 1 as has_copies,
@@ -30,7 +35,7 @@ counted as (
 -- Copies of a kernel are told apart by their file and translation unit. nvcc names the unit in
 -- internal symbols; failing that, the kernels beside it stand for it.
 placed as (
-  select k.side, function_id, template, kernel, arch, code_hash,
+  select k.side, function_id, template, kernel, stem, arch, code_hash,
     case when has_copies then file end as file,
     case when has_copies then
       coalesce(regexp_match(mangled, '_[0-9a-f]{8}_[0-9]+_(\w+?_cu)_')[1], neighbours)
@@ -46,7 +51,7 @@ rounds as (
       count(*) filter (where side = 'old') over (partition by key),
       count(*) filter (where side = 'new') over (partition by key)) as is_paired
   from (
-    select side, function_id, template, kernel, arch, code_hash, file, unit, round + 1 as round,
+    select side, function_id, template, kernel, stem, arch, code_hash, file, unit, round + 1 as round,
       case round + 1
         when 1 then concat_ws('|', kernel, arch, file, unit, code_hash)
         when 2 then concat_ws('|', kernel, arch, file, unit)
@@ -58,21 +63,25 @@ rounds as (
         when 8 then concat_ws('|', kernel, arch)
         -- sm_90 became sm_90a.
         when 9 then concat_ws('|', kernel, rtrim(arch, 'af'))
+        -- Other parameters.
+        when 10 then concat_ws('|', stem, arch, file, unit)
+        when 11 then concat_ws('|', stem, arch, file)
+        when 12 then concat_ws('|', stem, rtrim(arch, 'af'))
         -- The same code under another name.
-        when 10 then concat_ws('|', arch, coalesce(code_hash, side), template)
-        when 11 then concat_ws('|', arch, coalesce(code_hash, side))
+        when 13 then concat_ws('|', arch, coalesce(code_hash, side), template)
+        when 14 then concat_ws('|', arch, coalesce(code_hash, side))
         -- Added or removed.
         else side
       end as key
     from rounds
-    where not is_paired and round < 12
+    where not is_paired and round < 15
   )
 ),
 ids as (
   select max(function_id) filter (where side = 'old') as old_id,
     max(function_id) filter (where side = 'new') as new_id
   from rounds
-  where is_paired or round = 12
+  where is_paired or round = 15
   group by round, key, nth
 )
 select coalesce(new_id, -old_id) as pair_id, old_id, new_id,

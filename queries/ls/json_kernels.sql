@@ -7,7 +7,7 @@ select image_id, function_id, mangled as name, name as demangled,
          'local', local_size, 'constant', constant_size
        ) as resources,
        named_struct('available', false) as pressure,
-       null as spills, null as occupancy, null as access, null as roofline,
+       null as spills, null as occupancy, null as grid, null as access, null as roofline,
        cast([] as text[]) as notes
 from kernels
 order by image_id, mangled, function_id;

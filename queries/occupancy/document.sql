@@ -5,11 +5,7 @@
 -- kind: report
 select arch, device, threads as threads_per_block, regs as regs_per_thread, smem as smem_static, 0 as smem_dynamic,
        carveout_kb, warps_per_block, blocks_per_sm, active_warps, max_warps, round(occupancy_pct, 1) as occupancy_pct,
-       concat_ws('+', case blocks_per_sm when by_barriers then 'barriers' end,
-                      case blocks_per_sm when by_blocks then 'blocks' end,
-                      case blocks_per_sm when by_registers then 'registers' end,
-                      case blocks_per_sm when by_shared_memory then 'shared_memory' end,
-                      case blocks_per_sm when by_warps then 'warps' end) as limiter,
+       occupancy_details(arch, regs, threads, smem, barriers, carveout_kb)['limiters'] as limiter,
        struct(by_warps as warps, by_blocks as blocks, by_registers as registers,
               by_shared_memory as shared_memory, by_barriers as barriers) as limits,
        regs_per_block as regs_allocated_per_block, smem_per_block as smem_allocated_per_block,

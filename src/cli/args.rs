@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ValueEnum};
+use clap::{Arg, ColorChoice, ValueEnum};
 use regex::Regex;
 
 use crate::engine::{ArchPattern, Scope};
@@ -39,7 +39,7 @@ pub struct Common {
 impl Common {
     /// The files that these flags name for reading.
     pub fn further_inputs(&self) -> impl Iterator<Item = PathBuf> {
-        let rules = (self.scope.rules.iter()).flat_map(|path| crate::rules::files(path));
+        let rules = (self.scope.rules.iter()).flat_map(|path| crate::rules::sql_files(path));
         (rules.flatten()).chain(self.attach.iter().map(|it| PathBuf::from(&it.value)))
     }
 }
@@ -95,7 +95,7 @@ impl ScopeArgs {
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    /// How to write the result [default: by the extension of -o, else table]
+    /// How to write the result [default: table; with -o by its extension, else json]
     #[arg(long, short = 'f', value_parser = formats(&[]))]
     pub format: Option<Format>,
     /// Short for --format json
@@ -107,8 +107,11 @@ pub struct OutputArgs {
     /// Never shorten a name to fit the terminal
     #[arg(long)]
     pub full_names: bool,
-    /// Use no colour, as when NO_COLOR is set
-    #[arg(long)]
+    /// When to use colour; `auto` means on a terminal, unless NO_COLOR is set
+    #[arg(long, value_name = "WHEN", default_value_t)]
+    pub color: ColorChoice,
+    /// Short for --color never
+    #[arg(long, conflicts_with = "color")]
     pub no_color: bool,
 }
 
@@ -149,18 +152,18 @@ impl Format {
     }
 
     fn from_extension(path: &Path) -> Option<Self> {
-        Some(
-            match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-                "json" => Self::Json,
-                "jsonl" | "ndjson" => Self::Jsonl,
-                "csv" => Self::Csv,
-                "md" | "markdown" => Self::Markdown,
-                "html" | "htm" => Self::Html,
-                "sarif" => Self::Sarif,
-                "xml" => Self::Junit,
-                _ => return None,
-            },
-        )
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        (path != Path::new("-")).then(|| match extension.to_str().unwrap_or_default() {
+            "txt" | "log" | "sass" | "sql" | "diff" => Self::Table,
+            "jsonl" | "ndjson" => Self::Jsonl,
+            "csv" => Self::Csv,
+            "md" | "markdown" => Self::Markdown,
+            "html" | "htm" => Self::Html,
+            "sarif" => Self::Sarif,
+            "xml" => Self::Junit,
+            // Scripts for the Python cuxray expect it of any file.
+            _ => Self::Json,
+        })
     }
 }
 
@@ -174,4 +177,26 @@ fn formats(extra: &[Format]) -> impl TypedValueParser<Value = Format> + use<> {
         .filter(|format| format.of_rows().is_some() || extra.contains(format));
     PossibleValuesParser::new(offered.filter_map(Format::to_possible_value))
         .try_map(|name| Format::from_str(&name, false))
+}
+
+pub fn not_negative(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite() && *it >= 0.0);
+    number.ok_or("expected a number that is not negative")
+}
+
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    (not_negative(text).ok().filter(|&it| it > 0.0)).ok_or("expected a number above 0")
+}
+
+/// The blocks of a grid.
+pub fn grid_blocks(text: &str) -> Result<u64, &'static str> {
+    let shape = text.parse::<BlockShape>().ok();
+    (shape.and_then(|shape| {
+        (shape.0.into_iter()).try_fold(1, |all: u64, axis| all.checked_mul(axis.into()))
+    }))
+    .filter(|&blocks| blocks < 1 << 62)
+    .ok_or("not a grid such as 4096 or 64,64")
 }

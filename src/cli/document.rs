@@ -1,19 +1,20 @@
-//! The JSON of `ls` and `report`: kernels within units, as cuxray 0.6 laid them out.
+//! JSON documents as cuxray 0.6 laid them out.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::run::Run;
 use crate::queries::Call;
-
-pub type Object = Map<String, Value>;
+use crate::render::Object;
 
 /// The JSON Schemas of the commands' documents, by name.
 pub const SCHEMAS: &str = include_str!("documents.schema.json");
 
+/// The document of `ls` and `report`: kernels within units.
+///
 /// Each of `parts` gives a `function_id` and columns that replace that kernel's fields of their names.
 pub fn write(run: &mut Run, inputs: &[PathBuf], parts: &[Call]) -> Result<()> {
     let artifact = Call::stock("ls/json_artifact")?.with("path", inputs[0].display());
@@ -43,6 +44,12 @@ pub fn write(run: &mut Run, inputs: &[PathBuf], parts: &[Call]) -> Result<()> {
     // Not in `json!`, which would copy them.
     document["units"] = units.into();
     run.write_json(&document)
+}
+
+/// A document whose `results` are the rows of a stock query.
+pub fn write_results(run: &mut Run, schema: &str, query: &str) -> Result<()> {
+    let results = run.objects(&Call::stock(query)?)?;
+    run.write_json(&json!({"schema": schema, "results": results}))
 }
 
 /// The rows for each value of a column, in their order and without that column.

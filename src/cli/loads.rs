@@ -3,16 +3,18 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::args::{Common, Format};
 use super::devices::Devices;
+use super::phrases::{counted, nothing_matches};
 use super::pivot::pivot;
 use super::run::Run;
-use super::verdict::{Allowances, Doubts, counted, nothing_matches, text};
+use super::verdict::{Allowances, Doubts};
 use super::{Outcome, tell};
 use crate::arch::load::driver_branch;
 use crate::queries::Call;
+use crate::render::text;
 
 const STATUSES: [&str; 6] = [
     "native",
@@ -67,11 +69,10 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         .map(driver_branch)
         .transpose()
         .map_err(anyhow::Error::msg)?;
-    if branch.is_none()
-        && args.fail_on.iter().any(|status| status == "driver_too_old")
-        && args.fail_on.len() == 1
-    {
-        bail!("--fail-on driver_too_old needs --driver");
+    if branch.is_none() && args.fail_on.iter().any(|status| status == "driver_too_old") {
+        let why = "--fail-on driver_too_old needs --driver";
+        ensure!(args.fail_on.len() > 1, why);
+        tell("warning", why);
     }
     if !std::mem::take(&mut args.common.scope.arch).is_empty() {
         tell(

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::args::{Common, Format};
+use super::phrases::nothing_matches;
 use super::run::Run;
-use super::{Outcome, document};
+use super::{Outcome, document, tell};
 use crate::queries::Call;
 
 #[derive(clap::Args)]
@@ -25,7 +26,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         Format::Json => document::write(&mut run, &args.inputs, &[])?,
         Format::Table | Format::Markdown => {
             let rows = run.fetch(&kernels)?;
-            run.write_rows(rows.without_constant("path")?)?;
+            match rows.is_empty() && !run.shows_sql {
+                true => tell("warning", nothing_matches(&run)),
+                false => run.write_rows(rows.without_constant("path")?)?,
+            }
         }
         _ => drop(run.stream(&kernels)?),
     }

@@ -15,8 +15,9 @@ mod ls;
 mod occupancy;
 mod output;
 mod page;
+mod params;
+mod phrases;
 mod pivot;
-mod predict;
 mod progress;
 mod queries;
 mod repl;
@@ -24,9 +25,11 @@ mod report;
 mod roofline;
 mod run;
 mod sass;
+mod sched;
 mod schema;
 mod setup;
 mod size;
+mod solve;
 mod sql;
 mod triton;
 mod tune_regs;
@@ -91,9 +94,9 @@ enum Command {
     /// Tell whether memory or arithmetic bounds a kernel on a GPU
     Roofline(roofline::Args),
     /// Propose paddings and swizzles that remove bank conflicts
-    Solve(predict::Args),
+    Solve(solve::Args),
     /// Estimate the cycles per iteration of each loop
-    Sched(predict::Args),
+    Sched(sched::Args),
     /// Assemble PTX under a ladder of register caps, and show spills against occupancy
     TuneRegs(tune_regs::Args),
     /// Show what changed between two builds
@@ -129,8 +132,8 @@ impl Command {
             Self::Triton(args) => triton::run(args),
             Self::Loads(args) => loads::run(args),
             Self::Occupancy(args) => occupancy::run(args),
-            Self::Solve(args) => predict::solve(args),
-            Self::Sched(args) => predict::sched(args),
+            Self::Solve(args) => solve::run(args),
+            Self::Sched(args) => sched::run(args),
             Self::Diff(args) => diff::run(args),
             Self::Compare(args) => diff::compare::run(args),
             Self::Gate(args) => gate::run(args),
@@ -160,7 +163,11 @@ enum Outcome {
 pub fn main() -> ExitCode {
     // Windows leaves wildcards to the program, and its console shows colour only on request.
     anstyle_query::windows::enable_ansi_colors();
-    let run = || Cli::parse_from(wild::args_os()).command.run();
+    let run = || {
+        params::parse::<Cli>(wild::args_os().collect())?
+            .command
+            .run()
+    };
     let outcome = stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run).unwrap_or_else(|error| {
         tell("error", format_args!("{error:#}"));
         Outcome::CouldNotTell

@@ -3,16 +3,14 @@
 use std::io::Write;
 
 use anyhow::{Result, bail};
-use serde_json::{Map, Value};
 
-use super::args::{Common, Format, OutputArgs};
+use super::args::{Common, Format, OutputArgs, grid_blocks};
 use super::devices::Devices;
 use super::run::Run;
 use super::{Outcome, tell};
 use crate::ingest::BlockShape;
 use crate::queries::Call;
-
-type Object = Map<String, Value>;
+use crate::render::{Object, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: cuxray occupancy --arch sm_120 --regs 168 --threads 256 --sweep")]
@@ -49,22 +47,13 @@ pub struct Args {
     #[arg(long)]
     sweep: bool,
     /// Also show the active SMs and waves of a grid
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = blocks)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = grid_blocks)]
     grid: Option<u64>,
     #[command(flatten)]
     output: OutputArgs,
     /// Print the SQL that would run, which also works in `cuxray sql`
     #[arg(long)]
     show_sql: bool,
-}
-
-fn blocks(text: &str) -> Result<u64, &'static str> {
-    let shape = text.parse::<BlockShape>().ok();
-    (shape.and_then(|shape| {
-        (shape.0.into_iter()).try_fold(1, |all: u64, axis| all.checked_mul(axis.into()))
-    }))
-    .filter(|&blocks| blocks < 1 << 62)
-    .ok_or("not a grid such as 4096 or 64,64")
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
@@ -132,11 +121,7 @@ fn write_report(
         } else {
             ""
         };
-        writeln!(
-            run,
-            "{gap}Note: {}.",
-            row["note"].as_str().unwrap_or_default()
-        )?;
+        writeln!(run, "{gap}Note: {}.", text(row, "note"))?;
     }
     let is_single = devices.len() == 1;
     if is_single {

@@ -59,10 +59,12 @@ impl Output {
             width: measured()
                 .or_else(|| variable("COLUMNS")?.parse().ok())
                 .filter(|_| !args.full_names),
-            color: is_terminal
-                && !args.no_color
-                && variable("NO_COLOR").is_none()
-                && variable("TERM").as_deref() != Some("dumb"),
+            color: args.color == clap::ColorChoice::Always
+                || is_terminal
+                    && !args.no_color
+                    && args.color == clap::ColorChoice::Auto
+                    && variable("NO_COLOR").is_none()
+                    && variable("TERM").as_deref() != Some("dumb"),
         }
     }
 

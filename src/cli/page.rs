@@ -7,7 +7,7 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 
 use super::run::Run;
-use crate::queries::{Call, quote};
+use crate::queries::Call;
 use crate::render::{Page, Sources};
 
 /// How many kernels get a page of their own, unless the user says.
@@ -17,7 +17,7 @@ pub const DETAILED: u32 = 40;
 const DETAILS: [&str; 6] = ["code", "loops", "mix", "accesses", "rooflines", "diagnoses"];
 
 pub struct Builder<'a> {
-    pub run: &'a mut Run,
+    run: &'a mut Run,
     page: Page,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Builder<'a> {
     pub fn note_table(&mut self, table: &str, call: &Call) -> Result<()> {
         let statements = format!(
             "{}create table {table} as\n{}",
-            self.settings(),
+            self.run.settings_sql(),
             call.sql()?
         );
         self.page.add_table(table, statements);
@@ -57,7 +57,7 @@ impl<'a> Builder<'a> {
     /// For rows that the command has derived from those of a query.
     pub fn add_rows(&mut self, dataset: &str, call: &Call, rows: &[RecordBatch]) -> Result<()> {
         self.page
-            .add_rows(dataset, self.settings(), call.sql()?, rows);
+            .add_rows(dataset, self.run.settings_sql(), call.sql()?, rows);
         Ok(())
     }
 
@@ -101,12 +101,6 @@ impl<'a> Builder<'a> {
             }
         }
         Ok(())
-    }
-
-    fn settings(&self) -> String {
-        let statement =
-            |(name, value): (_, String)| format!("set cuxray.{name} = {};\n", quote(&value));
-        self.run.session.scope().settings().map(statement).collect()
     }
 }
 

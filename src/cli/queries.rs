@@ -13,6 +13,9 @@ use crate::queries::{Query, stock_names};
 pub struct Args {
     /// The query to print. Save it, change it, and give it to `cuxray run`
     name: Option<String>,
+    /// Also list the queries that the commands are made of
+    #[arg(long, conflicts_with = "name")]
+    all: bool,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -21,13 +24,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut out = Output::open(args.output.output.as_deref())?;
     match &args.name {
         Some(name) => out.write_all(Query::stock(name)?.text.as_bytes())?,
-        None => list(&mut out, &args.output)?,
+        None => list(&mut out, &args.output, args.all)?,
     }
     out.commit()?;
     Ok(Outcome::Fine)
 }
 
-pub fn list(out: &mut Output, args: &OutputArgs) -> Result<()> {
+pub fn list(out: &mut Output, args: &OutputArgs, all: bool) -> Result<()> {
     let describe = |query: Query| {
         let params: Vec<_> = query.params.into_iter().map(|param| param.name).collect();
         [
@@ -37,7 +40,9 @@ pub fn list(out: &mut Output, args: &OutputArgs) -> Result<()> {
             params.join(", "),
         ]
     };
-    let rows = (stock_names().into_iter()).map(|name| Query::stock(name).map(describe));
+    let stands_alone = |name: &&str| !name.contains('/') || name.starts_with("fleet/");
+    let names = (stock_names().into_iter()).filter(|name| all || stands_alone(name));
+    let rows = names.map(|name| Query::stock(name).map(describe));
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
     listing::write(out, args, ["query", "kind", "summary", "params"], &rows)
 }

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::{Common, Format, offer};
+use super::args::{Common, Format, grid_blocks, offer, positive};
 use super::document::{self, group_by};
 use super::page::{self, Builder};
-use super::roofline::positive;
+use super::phrases::nothing_matches;
 use super::run::Run;
-use super::verdict::nothing_matches;
 use super::{Outcome, tell};
 use crate::queries::Call;
 use crate::render::Card;
@@ -36,6 +35,9 @@ pub struct Args {
     /// Say which toolkit and options built each kernel
     #[arg(long, short = 'v')]
     verbose: bool,
+    /// Say how a grid of this many blocks fills the largest GPU of each kernel's architecture
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = grid_blocks)]
+    grid: Option<u64>,
     /// The GPU's peak rate: with --peak-gbs, says what each kernel is bound by
     #[arg(long, value_name = "TFLOPS", value_parser = positive)]
     peak_tflops: Option<f64>,
@@ -65,10 +67,15 @@ impl Args {
         Ok(Call::stock(query)?.with_optional("carveout", self.common.scope.carveout))
     }
 
-    fn roofline(&self) -> Result<Call> {
-        Ok(Call::stock("report/roofline")?
+    fn at_peaks(&self, query: &str) -> Result<Call> {
+        Ok(Call::stock(query)?
             .with_optional("peak_tflops", self.peak_tflops)
             .with_optional("peak_gbs", self.peak_gbs))
+    }
+
+    fn grid(&self) -> Result<Option<Call>> {
+        let call = Call::stock("report/grid")?;
+        Ok(self.grid.map(|blocks| call.with("grid", blocks)))
     }
 
     fn top_or(&self, default: u32) -> Option<u32> {
@@ -91,16 +98,21 @@ fn json(run: &mut Run, args: &Args) -> Result<()> {
         args.at_carveout("report/json_occupancy")?,
         Call::stock("report/json_notes")?,
     ];
+    parts.extend(args.grid()?);
     if !args.fast {
         parts.push(Call::stock("report/json_pressure")?);
-        match run.session.lacks("accesses") {
-            true => tell(
-                "warning",
-                "the export has no `accesses` table, so the report leaves them out",
-            ),
-            false => parts.push(Call::stock("report/json_access")?),
+    }
+    if !args.fast && run.has_tables(&["accesses"], "accesses and rooflines") {
+        let block = args
+            .common
+            .scope
+            .threads
+            .map(|block| block.0.map(|axis| axis.to_string()));
+        let block = block.map(|axes| axes.join(","));
+        parts.push(Call::stock("report/json_access")?.with_optional("block", block));
+        if run.has_tables(&["instructions"], "rooflines") {
+            parts.push(args.at_peaks("report/json_roofline")?);
         }
-        parts.push(args.roofline()?);
     }
     document::write(run, &args.inputs, &parts)
 }
@@ -129,10 +141,12 @@ fn for_people(run: &mut Run, args: &Args) -> Result<()> {
     let parts = [
         Some(Call::stock("report/resources")?),
         Some(args.at_carveout("report/occupancy")?),
+        args.grid()?,
         Some(Call::stock("report/curves")?).filter(|_| !args.fast),
         Some(Call::stock("report/spills")?),
         Some(Call::stock("report/accesses")?).filter(|_| !args.fast),
-        Some(args.roofline()?).filter(|_| args.peak_tflops.or(args.peak_gbs).is_some()),
+        Some(args.at_peaks("report/roofline")?)
+            .filter(|_| args.peak_tflops.or(args.peak_gbs).is_some()),
         Some(Call::stock("report/warnings")?),
     ];
     let mut lines = Vec::new();

@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value};
 
 use super::Outcome;
-use super::args::{Common, Format};
+use super::args::{Common, Format, not_negative, positive};
 use super::run::Run;
 use crate::arch::{Device, Target};
 use crate::queries::Call;
-use crate::render::row_objects;
+use crate::render::objects;
 
 #[derive(clap::Args)]
 #[command(
@@ -58,18 +58,6 @@ struct Launch {
     clock: Option<f64>,
 }
 
-fn not_negative(text: &str) -> Result<f64, &'static str> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|it: &f64| it.is_finite() && *it >= 0.0);
-    number.ok_or("expected a number that is not negative")
-}
-
-pub fn positive(text: &str) -> Result<f64, &'static str> {
-    (not_negative(text).ok().filter(|&it| it > 0.0)).ok_or("expected a number above 0")
-}
-
 pub fn run(args: Args) -> Result<Outcome> {
     let mut run = Run::start(&args.inputs, &args.common)?;
     let gpu_arch = args.device.map(|device| Target::sass(device.limits.sm));
@@ -108,12 +96,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         )
         .with("peak_gbs", peak_gbs);
     let rows = run.fetch(&call)?;
-    let times: Map<_, _> = rows
-        .batches
-        .iter()
-        .flat_map(row_objects)
-        .flatten()
-        .collect();
+    let times = objects(&rows.batches).pop().unwrap_or_default();
     if times.get("bound").is_some_and(Value::is_null) {
         bail!(
             "the {datapath} rate for {precision} is not known: --macs needs a product as --device, \

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use serde_json::{Map, Value};
 
 use super::args::{Common, Format};
 use super::output::{Output, UntilClosed, refuse_clashes};
@@ -16,10 +15,9 @@ use super::progress::Progress;
 use super::{Outcome, tell};
 use crate::engine::{self, Access, RowStream, Rows, Session};
 use crate::error::{Error, Problem};
-use crate::ingest::Assembly;
-use crate::ingest::Work;
+use crate::ingest::{Assembly, Work};
 use crate::queries::{Call, quote};
-use crate::render::{self, RowWriter, Style, markdown_safe, terminal_safe};
+use crate::render::{self, Object, RowWriter, Style, markdown_safe, terminal_safe};
 
 /// More warnings than this would scroll the result away.
 const MOST_WARNINGS: usize = 10;
@@ -83,13 +81,50 @@ impl Run {
             run.attach(name, &inputs)?;
         }
         run.session.set_scope(common.scope.scope());
-        for (name, value) in run.session.scope().settings().filter(|_| common.show_sql) {
-            writeln!(run.out, "set cuxray.{name} = {};", quote(&value))?;
+        if run.shows_sql {
+            let settings = run.settings_sql();
+            run.out.write_all(settings.as_bytes())?;
         }
         Ok(run)
     }
 
-    pub fn attach(&mut self, name: &str, inputs: &[PathBuf]) -> Result<()> {
+    /// For a command whose empty answer must not mean that it looked at nothing.
+    pub fn require_code(&mut self, takes_ptx: bool) -> Result<()> {
+        let judged = Call::stock("advise/judged")?.with("ptx", takes_ptx);
+        if !self.shows_sql && self.fetch(&judged)?.is_empty() {
+            report_problems(&self.session, |problem| problem.in_named_input);
+            let ptx = if takes_ptx { ", or PTX without it" } else { "" };
+            bail!("no function matches that can be judged: machine code for sm_70 or later{ptx}");
+        }
+        Ok(())
+    }
+
+    /// With two inputs, as `old` and `new`.
+    pub fn start_with_sides(old: &Path, new: &Path, common: &Common) -> Result<Self> {
+        let mut run = Self::start(&[], common)?;
+        run.attach("old", &[old.to_owned()])?;
+        run.attach("new", &[new.to_owned()])?;
+        Ok(run)
+    }
+
+    /// The statements that put the present scope into effect.
+    pub fn settings_sql(&self) -> String {
+        let statement =
+            |(name, value): (_, String)| format!("set cuxray.{name} = {};\n", quote(&value));
+        self.session.scope().settings().map(statement).collect()
+    }
+
+    /// Whether these tables can be read. If not, warns that the output lacks `what`.
+    pub fn has_tables(&self, tables: &[&str], what: &str) -> bool {
+        let lacking = tables.iter().find(|table| self.session.lacks(table));
+        if let Some(table) = lacking {
+            let why = format!("the export has no `{table}` table, so {what} are left out");
+            tell("warning", why);
+        }
+        lacking.is_none()
+    }
+
+    fn attach(&mut self, name: &str, inputs: &[PathBuf]) -> Result<()> {
         refuse_clashes(self.out.path(), inputs)?;
         match self.shows_sql {
             true => writeln!(self.out, "-- Needs --attach {}=INPUT", terminal_safe(name))?,
@@ -147,13 +182,8 @@ impl Run {
     }
 
     /// As [`Run::fetch`], with each row as a JSON object.
-    pub fn objects(&mut self, call: &Call) -> Result<Vec<Map<String, Value>>> {
-        Ok(self
-            .fetch(call)?
-            .batches
-            .iter()
-            .flat_map(render::row_objects)
-            .collect())
+    pub fn objects(&mut self, call: &Call) -> Result<Vec<Object>> {
+        Ok(render::objects(&self.fetch(call)?.batches))
     }
 
     /// Keeps a one-statement query's rows as a table, so that several others share one scan.
@@ -163,7 +193,7 @@ impl Run {
     }
 
     /// From now on, tables hold only the functions that these rows name by `function_id`.
-    pub fn narrow_to(&mut self, rows: &[Map<String, Value>]) {
+    pub fn narrow_to(&mut self, rows: &[Object]) {
         let mut scope = self.session.scope();
         let ids = rows.iter().filter_map(|row| row["function_id"].as_i64());
         scope.functions = Some(ids.collect());
@@ -308,22 +338,22 @@ impl Write for Run {
 /// Prints the problems met.
 pub fn report_problems(session: &Session, is_error: fn(&Problem) -> bool) -> Outcome {
     let (errors, warnings): (Vec<_>, Vec<_>) = session.problems().into_iter().partition(is_error);
-    for (level, problems) in [("warning", &warnings), ("error", &errors)] {
-        problems
-            .iter()
-            .take(MOST_WARNINGS)
-            .for_each(|problem| tell(level, problem));
-        if let more @ 1.. = problems.len().saturating_sub(MOST_WARNINGS) {
-            tell(
-                level,
-                format_args!("and {more} more; `select * from problems` lists them"),
-            );
-        }
-    }
+    tell_problems("warning", &warnings);
+    tell_problems("error", &errors);
     if errors.is_empty() {
         Outcome::Fine
     } else {
         Outcome::CouldNotTell
+    }
+}
+
+pub fn tell_problems(level: &str, problems: &[Problem]) {
+    for problem in problems.iter().take(MOST_WARNINGS) {
+        tell(level, problem);
+    }
+    if let more @ 1.. = problems.len().saturating_sub(MOST_WARNINGS) {
+        let rest = format_args!("and {more} more; `select * from problems` lists them");
+        tell(level, rest);
     }
 }
 

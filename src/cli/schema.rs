@@ -15,16 +15,20 @@ use crate::schema::{self, ColumnDef, TableDef};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "As a table, TABLE is shown as its commented definition. JSON is a JSON Schema of the rows, and of what `ls`, `report` and `triton` write."
+    after_help = "As a table, TABLE is shown as its commented definition. JSON is a JSON Schema of the rows, and of each command's document."
 )]
 pub struct Args {
     /// The table or SQL function to describe
     table: Option<String>,
+    /// As --json, for the sake of scripts
+    #[arg(long, hide = true)]
+    commands: bool,
     #[command(flatten)]
     output: OutputArgs,
 }
 
-pub fn run(args: Args) -> Result<Outcome> {
+pub fn run(mut args: Args) -> Result<Outcome> {
+    args.output.json |= args.commands;
     let mut out = Output::open(args.output.output.as_deref())?;
     describe(&mut out, args.table.as_deref(), &args.output)?;
     out.commit()?;

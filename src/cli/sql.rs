@@ -7,8 +7,9 @@ use anyhow::{Result, bail};
 use super::Outcome;
 use super::args::Common;
 use super::output::refuse_clashes;
+use super::params::Params;
 use super::run::Run;
-use crate::queries::{Argument, Call, Kind, Query};
+use crate::queries::{Kind, Query};
 
 #[derive(clap::Args)]
 #[command(
@@ -24,14 +25,16 @@ pub struct SqlArgs {
     /// Read the statements from a file; - is standard input
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
-    /// The value of $NAME
-    #[arg(long, short = 'p', value_name = "NAME=VALUE")]
-    param: Vec<Argument>,
+    #[command(flatten)]
+    params: Params,
     #[command(flatten)]
     common: Common,
 }
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Each parameter is a flag after the query's name, and `cuxray run NAME --help` lists them:\n  cuxray run register_cap lib.so --max-regs 168"
+)]
 pub struct RunArgs {
     /// A name from `cuxray queries`, or a .sql file
     #[arg(value_name = "NAME|FILE.sql")]
@@ -39,9 +42,8 @@ pub struct RunArgs {
     /// Binaries, wheels, archives or folders [default: the current folder]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The value of a parameter
-    #[arg(long, short = 'p', value_name = "NAME=VALUE")]
-    param: Vec<Argument>,
+    #[command(flatten)]
+    params: Params,
     #[command(flatten)]
     common: Common,
 }
@@ -59,21 +61,16 @@ pub fn sql(mut args: SqlArgs) -> Result<Outcome> {
         (None, text) => Query::parse("", &text.unwrap_or_default())?,
     };
     let mut run = Run::start(&args.inputs, &args.common)?;
-    run.stream(&Call::new(query).with_all(&args.param))?;
+    run.stream(&args.params.call(query, &args.common.scope.scope()))?;
     run.finish()
 }
 
 pub fn run(args: RunArgs) -> Result<Outcome> {
     refuse_clashes(args.common.output.output.as_deref(), [&args.query])?;
-    let call = Call::new(Query::find(&args.query)?).with_all(&args.param);
+    let call = (args.params).call(Query::find(&args.query)?, &args.common.scope.scope());
     call.sql()?;
     let mut run = match (call.query.kind, &args.inputs[..]) {
-        (Kind::Diff, [old, new]) => {
-            let mut run = Run::start(&[], &args.common)?;
-            run.attach("old", std::slice::from_ref(old))?;
-            run.attach("new", std::slice::from_ref(new))?;
-            run
-        }
+        (Kind::Diff, [old, new]) => Run::start_with_sides(old, new, &args.common)?,
         (Kind::Diff, _) if args.common.attach.is_empty() => {
             bail!("{} compares two inputs: give OLD and NEW", args.query)
         }

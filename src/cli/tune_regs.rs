@@ -4,18 +4,16 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Outcome;
 use super::args::{Common, Format};
+use super::phrases::{nothing_matches, short};
 use super::run::Run;
-use super::verdict::{nothing_matches, short, text};
 use crate::container::FileKind;
-use crate::engine::Rows;
 use crate::ingest::Inputs;
 use crate::queries::Call;
-
-type Trial = Map<String, Value>;
+use crate::render::{Object, objects, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: cuxray tune-regs kernel.ptx --threads 256")]
@@ -54,11 +52,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     if rows.is_empty() && !run.shows_sql {
         bail!("{path}: {}", nothing_matches(&run));
     }
-    let objects: Vec<_> = rows
-        .batches
-        .iter()
-        .flat_map(crate::render::row_objects)
-        .collect();
+    let objects = objects(&rows.batches);
     let kernels: Vec<_> = objects
         .chunk_by(|a, b| (&a["mangled"], &a["arch"]) == (&b["mangled"], &b["arch"]))
         .collect();
@@ -70,7 +64,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     run.finish()
 }
 
-fn write_frontiers(run: &mut Run, trials: &Call, kernels: &[&[Trial]]) -> Result<()> {
+fn write_frontiers(run: &mut Run, trials: &Call, kernels: &[&[Object]]) -> Result<()> {
     if run.shows_sql {
         return Ok(());
     }
@@ -90,7 +84,7 @@ fn write_frontiers(run: &mut Run, trials: &Call, kernels: &[&[Trial]]) -> Result
             text("arch"),
             threads.unwrap_or_default()
         ))?;
-        run.write_rows(without_empty_columns(&rows)?)?;
+        run.write_rows(rows.without_unknown()?)?;
     }
     if kernels.iter().any(|trials| trials[0]["threads"].is_null()) {
         writeln!(
@@ -101,19 +95,9 @@ fn write_frontiers(run: &mut Run, trials: &Call, kernels: &[&[Trial]]) -> Result
     Ok(())
 }
 
-fn without_empty_columns(rows: &Rows) -> Result<Rows> {
-    let all = arrow::compute::concat_batches(&rows.schema, &rows.batches)?;
-    let is_known = |&column: &usize| all.column(column).null_count() < all.num_rows();
-    let kept = all.project(&Vec::from_iter((0..all.num_columns()).filter(is_known)))?;
-    Ok(Rows {
-        schema: kept.schema(),
-        batches: vec![kept],
-    })
-}
-
-fn document(args: &Args, kernels: &[&[Trial]]) -> Value {
-    let kernel = |trials: &&[Trial]| {
-        let row = |trial: &Trial| {
+fn document(args: &Args, kernels: &[&[Object]]) -> Value {
+    let kernel = |trials: &&[Object]| {
+        let row = |trial: &Object| {
             let shared = ["path", "arch", "name", "mangled", "threads"];
             let own = trial
                 .clone()

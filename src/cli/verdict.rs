@@ -1,15 +1,11 @@
 //! Why a gate or diff could not tell, and the flags that let it go on regardless.
 
 use anyhow::Result;
-use serde_json::{Map, Value};
 
+use super::phrases::and_more;
 use super::run::Run;
 use super::{Outcome, tell};
 use crate::error::FaultKind;
-use crate::names::shorten;
-
-/// How much of a kernel's name a message shows.
-const NAME_WIDTH: usize = 80;
 
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 #[command(next_help_heading = "What would otherwise exit with 2")]
@@ -90,51 +86,4 @@ impl Doubts {
             false => self.errors.push(format!("{why}; {flag} allows this")),
         }
     }
-}
-
-/// Why no kernel was found.
-pub fn nothing_matches(run: &Run) -> String {
-    let scope = run.session.scope();
-    let filters = scope
-        .settings()
-        .filter(|(name, _)| ["kernel", "arch"].contains(name));
-    match filters
-        .map(|(name, value)| format!("--{name} {value}"))
-        .collect::<Vec<_>>()
-    {
-        none if none.is_empty() => "there is no compiled kernel to match".into(),
-        filters => format!("no kernel matches {}", filters.join(" ")),
-    }
-}
-
-/// Describes rows of `path`, `arch` and `name` that stand for code that has no machine form.
-pub fn uncompiled(rows: &[Map<String, Value>]) -> Option<String> {
-    let (first, more) = (rows.first()?, and_more(rows.len()));
-    let what = first["name"].as_str().map_or("an image".into(), short);
-    let (path, arch) = (text(first, "path"), text(first, "arch"));
-    Some(format!(
-        "{path}: there is only {arch} and no machine code for {what}{more}"
-    ))
-}
-
-pub fn short(name: &str) -> String {
-    shorten(name, NAME_WIDTH).to_string()
-}
-
-/// A row's text, which is empty where it is NULL.
-pub fn text<'a>(row: &'a Map<String, Value>, column: &str) -> &'a str {
-    row.get(column).and_then(Value::as_str).unwrap_or_default()
-}
-
-/// What follows the first of `count` things.
-pub fn and_more(count: usize) -> String {
-    match count {
-        ..2 => String::new(),
-        _ => format!(" (and {} more)", count - 1),
-    }
-}
-
-/// `1 kernel`, `2 kernels`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

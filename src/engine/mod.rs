@@ -1,9 +1,12 @@
 //! Runs SQL: sessions, their catalogs, and guards against DataFusion's silent wrong answers.
 
+mod access;
 mod arithmetic;
 mod catalog;
+mod context;
 mod database;
 mod interrupt;
+mod lineage;
 mod message;
 mod relaunch;
 mod rewrite;
@@ -15,8 +18,9 @@ mod shared_scans;
 mod statement;
 mod undecided;
 
+pub use access::Access;
 pub use message::suggestion;
 pub use rows::{RowStream, Rows};
-pub use scope::{ArchPattern, Scope};
-pub use session::{Access, Session};
+pub use scope::{ArchPattern, SETTINGS, Scope};
+pub use session::Session;
 pub use statement::{Statement, parse};

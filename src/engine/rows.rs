@@ -65,9 +65,20 @@ impl Rows {
         {
             return Ok(self);
         }
-        let kept: Vec<_> = (0..self.schema.fields().len())
-            .filter(|&other| other != index)
-            .collect();
+        self.with_columns(|_, other| other != index)
+    }
+
+    /// Drops the columns that are NULL in every row.
+    pub fn without_unknown(self) -> Result<Self, ArrowError> {
+        self.with_columns(|rows, index| {
+            let mut columns = rows.batches.iter().map(|batch| batch.column(index));
+            columns.any(|column| column.null_count() < column.len())
+        })
+    }
+
+    fn with_columns(self, is_kept: impl Fn(&Self, usize) -> bool) -> Result<Self, ArrowError> {
+        let all = 0..self.schema.fields().len();
+        let kept: Vec<_> = all.filter(|&index| is_kept(&self, index)).collect();
         let batches = self.batches.iter().map(|batch| batch.project(&kept));
         Ok(Self {
             schema: self.schema.project(&kept)?.into(),

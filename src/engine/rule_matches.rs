@@ -2,14 +2,13 @@
 
 use arrow::datatypes::DataType::{self, Float64, Int64, Utf8View};
 use datafusion::common::{ScalarValue, plan_datafusion_err, plan_err};
-use datafusion::error::{DataFusionError, Result};
-use datafusion::execution::context::SQLOptions;
+use datafusion::error::Result;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Union, cast, lit};
 
+use super::access::is_query;
 use super::catalog::Catalog;
 use super::message::{explain, suggestion};
 use super::parse;
-use crate::error::Error;
 use crate::rules::Rule;
 
 pub const NAME: &str = "_rule_matches";
@@ -47,16 +46,12 @@ pub async fn plan(catalog: &Catalog, rules: &[Rule]) -> Result<LogicalPlan> {
 }
 
 async fn plan_rule(catalog: &Catalog, rule: &Rule) -> Result<LogicalPlan> {
-    let statements =
-        parse(&rule.sql).map_err(|error: Error| DataFusionError::External(error.into()))?;
+    let statements = parse(&rule.sql)?;
     let Ok([statement]) = <[_; 1]>::try_from(statements) else {
         return plan_err!("a rule is one `select`");
     };
     let plan = catalog.plan(statement).await?;
-    let queries_only = (SQLOptions::new().with_allow_ddl(false))
-        .with_allow_dml(false)
-        .with_allow_statements(false);
-    if queries_only.verify_plan(&plan).is_err() {
+    if !is_query(&plan) {
         return plan_err!("a rule is one `select`");
     }
     let given = plan.schema().columns();

@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::ingest::{IDS_PER_IMAGE, LaunchOptions};
 use crate::schema::TableDef;
 
-const SETTINGS: [&str; 9] = [
+pub const SETTINGS: [&str; 9] = [
     "functions",
     "kernel",
     "arch",
@@ -58,13 +58,7 @@ impl FromStr for ArchPattern {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let text = text.trim().to_lowercase();
-        let number = || {
-            format!("sm_{}", text.trim_start_matches("sm").replace('.', ""))
-                .parse()
-                .ok()
-        };
-        let target = text.parse().ok().or_else(number);
+        let target = text.parse().ok();
         let is_plausible = |target: &Target| target.form != Form::Sass || target.sm >= 10;
         (target.filter(is_plausible).map(Self))
             .ok_or_else(|| format!("`{text}` is not a target such as sm_90, sm_100f or compute_80"))

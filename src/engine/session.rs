@@ -1,50 +1,31 @@
 //! A session: inputs, settings, and the one path that every statement takes.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use arrow::array::RecordBatch;
 use datafusion::catalog::{MemorySchemaProvider, SchemaProvider};
-use datafusion::common::exec_err;
-use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::DataFusionError;
-use datafusion::execution::SessionStateBuilder;
-use datafusion::execution::context::SQLOptions;
-use datafusion::execution::memory_pool::FairSpillPool;
-use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::logical_expr::{
-    CreateMemoryTable, CreateView, DdlStatement, DropTable, LogicalPlan, ScalarUDF, SetVariable,
-};
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::logical_expr::{LogicalPlan, ScalarUDF, SetVariable};
+use datafusion::prelude::SessionContext;
 use tokio::runtime::Runtime;
 
-use super::arithmetic::WideArithmetic;
 use super::catalog::{Catalog, MAIN};
+use super::context::{ROOT, context};
 use super::database::Database;
 use super::interrupt::Interrupt;
 use super::message::explain;
 use super::rewrite::rewrite;
-use super::{RowStream, Scope, Statement, parse};
+use super::{Access, RowStream, Scope, Statement, parse};
 use crate::error::{Error, Problem};
 use crate::functions::functions;
-use crate::ingest::{Assembly, Inputs, Work, is_protected};
+use crate::ingest::{Assembly, Inputs, Work};
 use crate::schema;
 use crate::sync::lock;
 
-const ROOT: &str = "cuxray";
 /// Plans are walked recursively, and a gate over many rules is deep.
 const WORKER_STACK_BYTES: usize = 16 << 20;
-/// The least that one partition needs in order to spill, and not fail.
-const BYTES_PER_PARTITION: usize = 128 << 20;
-
-/// What a statement may do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    /// Queries only: nothing is created, set or written.
-    ReadOnly,
-    Full,
-}
 
 /// SQL over a set of CUDA binaries.
 ///
@@ -228,17 +209,7 @@ impl Session {
     ) -> Result<RowStream<'_>, Error> {
         self.interrupt.forget();
         let mut plan = self.plan(statement)?;
-        if access == Access::ReadOnly {
-            let queries_only = SQLOptions::new()
-                .with_allow_ddl(false)
-                .with_allow_dml(false)
-                .with_allow_statements(false);
-            let refusal = "this SQL is run read-only: it may query, but not create, set or copy";
-            queries_only
-                .verify_plan(&plan)
-                .map_err(|_| Error::Query(refusal.to_owned()))?;
-        }
-        refuse_destruction(&plan)?;
+        access.check(&plan)?;
         if self.apply_setting(&plan)? {
             plan = LogicalPlan::default();
         }
@@ -316,62 +287,4 @@ impl Session {
         self.databases.insert(name, database);
         Ok(())
     }
-}
-
-fn context(
-    functions: &[ScalarUDF],
-    memory_limit: Option<usize>,
-) -> Result<SessionContext, DataFusionError> {
-    // A scan is one ordered partition that is parallel inside. Splitting it again would shuffle
-    // the rows, and would keep a join's keys from reaching the scan.
-    let mut config = SessionConfig::new()
-        .with_default_catalog_and_schema(ROOT, MAIN)
-        .with_information_schema(true)
-        .with_round_robin_repartition(false)
-        .with_repartition_joins(false);
-    let mut runtime = RuntimeEnvBuilder::new();
-    if let Some(limit) = memory_limit {
-        runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(limit)));
-        let partitions = config
-            .target_partitions()
-            .min(limit / BYTES_PER_PARTITION)
-            .max(1);
-        config = config
-            .with_target_partitions(partitions)
-            .with_sort_spill_reservation_bytes((limit / 16).min(10 << 20))
-            // Merging batches in memory before a spill needs room that the pool no longer has.
-            .with_sort_in_place_threshold_bytes(limit);
-    }
-    let mut state = SessionStateBuilder::new()
-        .with_runtime_env(runtime.build_arc()?)
-        .with_config(config)
-        .with_default_features();
-    state
-        .expr_planners()
-        .get_or_insert_default()
-        .insert(0, Arc::new(WideArithmetic));
-    state
-        .scalar_functions()
-        .get_or_insert_default()
-        .extend(functions.iter().cloned().map(Arc::new));
-    Ok(SessionContext::new_with_state(state.build()))
-}
-
-fn refuse_destruction(plan: &LogicalPlan) -> Result<(), Error> {
-    let check = |plan: &LogicalPlan| match plan {
-        LogicalPlan::Copy(copy)
-            if is_protected(Path::new(copy.output_url.trim_start_matches("file://"))) =>
-        {
-            exec_err!("{}: will not write over an input", copy.output_url)
-        }
-        LogicalPlan::Ddl(DdlStatement::DropTable(DropTable { name, .. }))
-        | LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(CreateMemoryTable { name, .. }))
-        | LogicalPlan::Ddl(DdlStatement::CreateView(CreateView { name, .. }))
-            if schema::table(name.table()).is_some() =>
-        {
-            exec_err!("`{name}` is a built-in table")
-        }
-        _ => Ok(TreeNodeRecursion::Continue),
-    };
-    plan.apply(check).map(drop).map_err(explain)
 }

@@ -68,7 +68,7 @@ pub const DEFINITIONS: &[Definition] = &[
     },
     Definition {
         name: "occupancy_details",
-        description: "The whole calculation as a struct: `occupancy_pct`, `limiter`, `blocks_per_sm`; the blocks that each resource alone allows, or NULL if it sets no limit (`by_warps`, `by_blocks`, `by_registers`, `by_shared_memory`, `by_barriers`); what a block is allocated (`warps_per_block`, `regs_per_block`, `smem_per_block`); and the carve-out in effect (`smem_per_sm`).",
+        description: "The whole calculation as a struct: `occupancy_pct`, `limiter`, `limiters` (all that tie, as in `registers+warps`), `blocks_per_sm`; the blocks that each resource alone allows, or NULL if it sets no limit (`by_warps`, `by_blocks`, `by_registers`, `by_shared_memory`, `by_barriers`); what a block is allocated (`warps_per_block`, `regs_per_block`, `smem_per_block`); and the carve-out in effect (`smem_per_sm`).",
         example: "select occupancy_details('sm_90', 96, 128)['by_registers']",
         params: LAUNCH,
         required: 3,
@@ -156,11 +156,23 @@ fn limiters(fits: &[Option<Occupancy>]) -> ArrayRef {
     ))
 }
 
+fn ties(fits: &[Option<Occupancy>]) -> ArrayRef {
+    let names = |fit: &Occupancy| {
+        let tied = (Resource::ALL.into_iter()).filter(|&it| fit.limit(it) == Some(fit.blocks));
+        let mut names: Vec<_> = tied.map(Resource::name).collect();
+        names.sort_unstable();
+        names.join("+")
+    };
+    let ties = fits.iter().map(|fit| fit.as_ref().map(names));
+    Arc::new(StringViewArray::from_iter(ties))
+}
+
 fn details(fits: &[Option<Occupancy>]) -> StructArray {
     let limit = |resource| integers(fits, |fit| fit.limit(resource).map(u64::from));
     let columns = [
         ("occupancy_pct", percents(fits)),
         ("limiter", limiters(fits)),
+        ("limiters", ties(fits)),
         (
             "blocks_per_sm",
             integers(fits, |fit| Some(fit.blocks.into())),

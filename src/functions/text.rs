@@ -30,6 +30,15 @@ pub const DEFINITIONS: &[Definition] = &[
         evaluate: |arguments| map_names(arguments, names::template),
     },
     Definition {
+        name: "name_without_params",
+        description: "A demangled name without its return type and parameters. Template arguments stay.",
+        example: "select name_without_params('void scale<float, 4>(float*)')",
+        params: &[Param("name", Kind::Text, "A demangled name.")],
+        required: 1,
+        returns: || DataType::Utf8View,
+        evaluate: |arguments| map_names(arguments, names::without_params),
+    },
+    Definition {
         name: "bar",
         description: "A bar of block characters for a chart in a table, to an eighth of a character.",
         example: "select bar(37.5, 20)",

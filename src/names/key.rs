@@ -8,6 +8,11 @@ pub fn template(demangled: &str) -> String {
     syntax::fold_arguments(Signature::parse(demangled).name, 0)
 }
 
+/// The name without return type and parameters, which overloads share.
+pub fn without_params(demangled: &str) -> String {
+    Signature::parse(demangled).name.to_owned()
+}
+
 /// The name without what differs between builds of the same source.
 ///
 /// Only scopes that a compiler or library generates are touched. Lambdas keep their numbers,

@@ -50,12 +50,24 @@ pub struct Param {
     pub doc: String,
 }
 
+impl Param {
+    /// The default, as help shows it.
+    pub fn default_text(&self) -> Option<String> {
+        Some(match self.default.as_ref()? {
+            Value::Null => "none".to_owned(),
+            value => value.literal(&self.sql_type),
+        })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// A stock query's name, or a file's path.
     pub name: String,
     /// The header's first line.
     pub summary: String,
+    /// All of the header's prose.
+    pub description: String,
     pub kind: Kind,
     pub params: Vec<Param>,
     /// Whether the header has any key. Without one, `$name` needs no declaration.
@@ -121,11 +133,13 @@ impl Query {
                     if self.summary.is_empty() {
                         self.summary = (*line).to_owned();
                     }
+                    self.description.extend([*line, "\n"]);
                     continue;
                 }
             }
             (self.is_declared, in_prose) = (true, false);
         }
+        self.description.truncate(self.description.trim_end().len());
         Ok(())
     }
 

@@ -8,10 +8,11 @@ use std::path::Path;
 use include_dir::{Dir, include_dir};
 
 pub use bind::{Argument, Call, quote};
-pub use header::{Kind, Query};
+pub use header::{Kind, Param, Query};
 
 use crate::engine::suggestion;
 use crate::error::Error;
+use crate::rules::is_sql_file;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
@@ -26,7 +27,7 @@ impl Query {
             None => {
                 let hint = suggestion(name, stock_names());
                 let hint = if hint.is_empty() {
-                    "; `cuxray queries` lists them"
+                    "; `cuxray queries --all` lists them"
                 } else {
                     &hint
                 };
@@ -42,7 +43,7 @@ impl Query {
 
     /// A file if `name` ends in `.sql`, else a stock query.
     pub fn find(name: &str) -> Result<Self, Error> {
-        match name == "-" || name.to_lowercase().ends_with(".sql") {
+        match name == "-" || is_sql_file(Path::new(name)) {
             true => Self::read(Path::new(name)),
             false => Self::stock(name),
         }

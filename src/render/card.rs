@@ -2,27 +2,24 @@
 
 use std::fmt::Write;
 
-use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
 use super::layout::wrap;
-use super::{Style, markdown_safe, terminal_safe};
+use super::{Object, Style, markdown_safe, terminal_safe, text};
 use crate::names::shorten;
 
 const LABEL_WIDTH: usize = 10;
 /// With less room than this beside a chart, the words go under it.
 const NARROWEST_DETAIL: usize = 24;
 
-type Row = Map<String, Value>;
-
 /// Its head has `title` and `subtitle`; its lines have `label`, `detail`, and maybe `chart` and `tone`.
 pub struct Card<'a> {
-    head: &'a Row,
-    lines: &'a [Row],
+    head: &'a Object,
+    lines: &'a [Object],
 }
 
 impl<'a> Card<'a> {
-    pub fn new(head: &'a Row, lines: &'a [Row]) -> Self {
+    pub fn new(head: &'a Object, lines: &'a [Object]) -> Self {
         Self { head, lines }
     }
 
@@ -85,8 +82,4 @@ impl<'a> Card<'a> {
         }
         out
     }
-}
-
-fn text<'a>(row: &'a Row, column: &str) -> &'a str {
-    row.get(column).and_then(Value::as_str).unwrap_or_default()
 }

@@ -33,24 +33,18 @@ pub use page::Page;
 pub use readable::readable;
 pub use sarif::Sarif;
 pub use text::{markdown_safe, terminal_safe};
-pub use value::{cell_value, row_objects};
+pub use value::{Object, cell_value, objects, row_objects, text};
 
 /// Text is handed to the output in pieces of about this many bytes.
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// How rows are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// Aligned columns, for people
     Table,
-    /// One JSON document
     Json,
-    /// One JSON object per line
     Jsonl,
-    /// Comma-separated values, with a header
     Csv,
-    /// A Markdown table
-    #[value(alias = "md")]
     Markdown,
 }
 

@@ -16,7 +16,7 @@ use std::path::Path;
 use arrow::array::RecordBatch;
 use serde_json::{Map, Value, json};
 
-use super::{row_objects, terminal_safe};
+use super::{Object, objects, terminal_safe};
 use crate::names::shorten;
 
 const SCHEMA: &str =
@@ -24,8 +24,6 @@ const SCHEMA: &str =
 
 /// Annotations are narrow; the whole name is in the result's logical location.
 const NAME_WIDTH: usize = 120;
-
-type Row = Map<String, Value>;
 
 /// What a SARIF log says beside its results.
 #[derive(Default)]
@@ -41,7 +39,7 @@ pub struct Sarif<'a> {
 impl Sarif<'_> {
     /// The log of one run that found these rows.
     pub fn log(&self, batches: &[RecordBatch]) -> Value {
-        let rows: Vec<Row> = batches.iter().flat_map(row_objects).collect();
+        let rows = objects(batches);
         let mut rules = Map::new();
         for &(id, description) in &self.rules {
             let rule = json!({"id": id, "shortDescription": message(description)});
@@ -69,7 +67,7 @@ impl Sarif<'_> {
         })
     }
 
-    fn result(&self, row: &Row) -> Value {
+    fn result(&self, row: &Object) -> Value {
         let mut location = Map::new();
         if let Some(place) = self.physical_location(row) {
             location.insert("physicalLocation".into(), place);
@@ -88,7 +86,7 @@ impl Sarif<'_> {
         })
     }
 
-    fn physical_location(&self, row: &Row) -> Option<Value> {
+    fn physical_location(&self, row: &Object) -> Option<Value> {
         let Some(source) = text(row, "source_file") else {
             // A viewer can open an archive, but not a member of one.
             let binary = text(row, "path")?.split('!').next()?;
@@ -121,15 +119,15 @@ impl Sarif<'_> {
     }
 }
 
-fn text<'a>(row: &'a Row, column: &str) -> Option<&'a str> {
+fn text<'a>(row: &'a Object, column: &str) -> Option<&'a str> {
     row.get(column)?.as_str().filter(|text| !text.is_empty())
 }
 
-fn rule_id(row: &Row) -> &str {
+fn rule_id(row: &Object) -> &str {
     text(row, "rule").unwrap_or(env!("CARGO_PKG_NAME"))
 }
 
-fn level(row: &Row) -> &'static str {
+fn level(row: &Object) -> &'static str {
     match text(row, "level").or(text(row, "severity")) {
         None | Some("error" | "high") => "error",
         Some("warning" | "medium") => "warning",
@@ -137,7 +135,7 @@ fn level(row: &Row) -> &'static str {
     }
 }
 
-fn sentence(row: &Row) -> String {
+fn sentence(row: &Object) -> String {
     let parts = match text(row, "message") {
         Some(message) => [Some(message), None],
         None => [text(row, "evidence"), text(row, "suggestion")],

@@ -172,8 +172,9 @@ fn json_keeps_every_type_and_repeated_names() {
 fn control_characters_reach_no_output_and_json_stays_exact() {
     let text = "a\x1b[31m\u{9b}\u{202e}\x07\x7f\"\\é";
     let rows = batch([(text, texts(&[text]))]);
-    for format in <Format as clap::ValueEnum>::value_variants() {
-        let output = render(*format, None, &rows);
+    use Format::*;
+    for format in [Table, Json, Jsonl, Csv, Markdown] {
+        let output = render(format, None, &rows);
         assert!(
             !output.contains(['\x1b', '\u{9b}', '\u{202e}', '\x07', '\x7f']),
             "{output:?}"

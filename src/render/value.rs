@@ -8,6 +8,9 @@ use arrow::datatypes::{DataType, Fields, Float64Type, Int64Type};
 use arrow::util::display::array_value_to_string;
 use serde_json::{Map, Value};
 
+/// A row, by the names of its columns.
+pub type Object = Map<String, Value>;
+
 /// One cell of a result.
 pub(super) enum Cell<'a> {
     Null,
@@ -88,8 +91,19 @@ fn reader<'a>(array: &'a dyn Array) -> Reader<'a> {
         narrow if narrow.is_floating() => {
             Box::new(move |row| Cell::Float(printed(row).parse().unwrap_or(f64::NAN)))
         }
+        decimal if decimal.is_decimal() => {
+            Box::new(move |row| Cell::Digits(without_trailing_zeros(&printed(row)).into()))
+        }
         other if other.is_numeric() => Box::new(move |row| Cell::Digits(printed(row))),
         _ => Box::new(move |row| Cell::Text(printed(row).into())),
+    }
+}
+
+/// So that a column that mixes counts with percentages gives `48` and `62.5`.
+fn without_trailing_zeros(digits: &str) -> &str {
+    match digits.contains('.') {
+        true => digits.trim_end_matches('0').trim_end_matches('.'),
+        false => digits,
     }
 }
 
@@ -122,7 +136,7 @@ fn map<'a>(entries: &StructArray) -> Cell<'a> {
     Cell::Nested((0..entries.len()).map(entry).collect())
 }
 
-fn object(keys: &[String], columns: &[Column], row: usize) -> Map<String, Value> {
+fn object(keys: &[String], columns: &[Column], row: usize) -> Object {
     let values = columns.iter().map(|column| column.cell(row).into_json());
     keys.iter().cloned().zip(values).collect()
 }
@@ -149,11 +163,21 @@ pub fn cell_value(array: &dyn Array, row: usize) -> Value {
 }
 
 /// Each row as a JSON object, with the keys in the order of the columns.
-pub fn row_objects(batch: &RecordBatch) -> Vec<Map<String, Value>> {
+pub fn row_objects(batch: &RecordBatch) -> Vec<Object> {
     let keys = unique_names(batch.schema_ref().fields());
     let columns = Column::all(batch);
     let rows = 0..batch.num_rows();
     rows.map(|row| object(&keys, &columns, row)).collect()
+}
+
+/// As [`row_objects`], for a whole result.
+pub fn objects(batches: &[RecordBatch]) -> Vec<Object> {
+    batches.iter().flat_map(row_objects).collect()
+}
+
+/// A row's text, which is empty where it is NULL.
+pub fn text<'a>(row: &'a Object, column: &str) -> &'a str {
+    row.get(column).and_then(Value::as_str).unwrap_or_default()
 }
 
 /// The fields' names, a repeated `name` becoming `name_2`, so that no key hides another.

@@ -56,6 +56,14 @@ pub(super) static TABLE: Table = Table::Functions {
                     .and_then(|it| Some(it.explain(&f.analysis()?.code)))
                     .into()
             }),
+            ("loop_id", |f, access| {
+                let innermost = || {
+                    let analysis = f.analysis()?;
+                    let (cfg, loops) = f.known(analysis.loops())?;
+                    loops.innermost(cfg.block_of(access.instruction)?)
+                };
+                innermost().map(super::cfg_loops::id).into()
+            }),
             ("loop_depth", |f, access| source::loop_depth(f, access)),
             ("source_file", |f, access| source::source_file(f, access)),
             ("line", |f, access| source::line(f, access)),

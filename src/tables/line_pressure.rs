@@ -17,6 +17,7 @@ pub(super) static TABLE: Table = Table::Functions {
             ("line", |f, row| source::line(f, row)),
             ("peak_regs", |_, row| row.peak_regs.into()),
             ("instrs", |_, row| row.instrs.into()),
+            ("instrs_at_peak", |_, row| row.instrs_at_peak.into()),
             ("pc", |_, row| row.pc.into()),
             ("loop_depth", |f, row| source::loop_depth(f, row)),
             ("inner_file", |f, row| source::inner_file(f, row)),
@@ -29,6 +30,7 @@ pub(super) static TABLE: Table = Table::Functions {
 struct Row {
     peak_regs: u8,
     instrs: usize,
+    instrs_at_peak: usize,
     /// The line's first instruction at that peak.
     pc: u32,
 }
@@ -53,13 +55,15 @@ fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
         let first = Row {
             peak_regs,
             instrs: 0,
+            instrs_at_peak: 0,
             pc,
         };
         let row = (by_line.entry(lines.at(pc).map(|source| source.own))).or_insert(first);
         row.instrs += 1;
         if peak_regs > row.peak_regs {
-            (row.peak_regs, row.pc) = (peak_regs, pc);
+            (row.peak_regs, row.pc, row.instrs_at_peak) = (peak_regs, pc, 0);
         }
+        row.instrs_at_peak += usize::from(peak_regs == row.peak_regs);
     }
     Some(by_line.into_values().collect())
 }

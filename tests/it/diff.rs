@@ -170,6 +170,68 @@ fn copies_are_paired_by_file_and_translation_unit() {
 }
 
 #[test]
+fn a_kernel_with_other_parameters_is_paired_unless_it_has_overloads() {
+    let folder = TempDir::new().unwrap();
+    let renamed = |edits: &[(&str, &str)]| {
+        let mut bytes = fs::read(fixture("page/new.cubin")).unwrap();
+        for (old, new) in edits {
+            for at in Vec::from_iter(memchr::memmem::find_iter(&bytes, old)) {
+                bytes[at..at + new.len()].copy_from_slice(new.as_bytes());
+            }
+        }
+        let path = folder.path().join(format!("{}.cubin", edits.len()));
+        fs::write(&path, bytes).unwrap();
+        path.to_str().unwrap().to_owned()
+    };
+    // The last parameter of gemm<8>, which now spills, becomes unsigned.
+    let unsigned = ("gemmILi8EEvPKfS1_Pfi", "gemmILi8EEvPKfS1_Pfj");
+    let sides = ["page/old.cubin", &renamed(&[unsigned])];
+    assert_eq!(
+        diff(sides, &["-k", "gemm<8>", "--fail-on-regression"]).code,
+        1
+    );
+    let first = &changes(sides, &["-k", "gemm<8>"])[0];
+    assert_eq!(
+        [&first["metric"], &first["note"]],
+        ["code_hash", "other parameters"]
+    );
+
+    let overload = ("gemmILi4EEvPKfS1_Pfi", "gemmILi8EEvPKfS1_Pfm");
+    let found = changes(
+        ["page/old.cubin", &renamed(&[unsigned, overload])],
+        &["-k", "gemm"],
+    );
+    let metrics = Vec::from_iter(found.iter().map(|row| &row["metric"]));
+    assert_eq!(metrics, ["removed", "removed", "added", "added"]);
+}
+
+#[test]
+fn counts_are_integers_in_flat_rows() {
+    for command in ["diff", "compare"] {
+        let flat = |format| {
+            cuxray([
+                command,
+                SPILLS[0],
+                SPILLS[1],
+                "--threads",
+                "256",
+                "-f",
+                format,
+            ])
+            .ok()
+        };
+        let csv = flat("csv");
+        assert!(
+            csv.contains(",regs,48,32,-16,") && csv.contains(",occupancy_pct,62.5,100,37.5,"),
+            "{csv}"
+        );
+        assert!(flat("jsonl").contains(r#""old":48,"new":32,"delta":-16,"#));
+    }
+    let gate = cuxray(["gate", SPILLS[0], "regs<=1", "-f", "jsonl"]);
+    assert!(gate.stdout.contains(r#""value":48,"#), "{gate:?}");
+}
+
+#[test]
 fn a_further_copy_is_added_and_not_merged() {
     let two = folder(&[("k.so", &["a_loose", "a_loose"])]);
     let found = changes([SPILLS[0], &two.1], &[]);
@@ -231,6 +293,7 @@ fn the_instruction_diff_shows_only_the_edit() {
 
 #[test]
 fn the_causes_of_a_change_in_size_add_up() {
+    diff(EDITS, &["--size", "-f", "html"]).refused(&["--size has no HTML"]);
     let found = changes(EDITS, &["--size"]);
     let causes: Vec<_> = found.iter().filter(|row| row["part"] == "cause").collect();
     let [old, new] = EDITS.map(|side| fixture(side).metadata().unwrap().len() as i64);

@@ -178,10 +178,27 @@ fn a_query_cannot_pass_over_an_unknown_value() {
         "select name from kernels where occupancy_pct < 25",
         "select k.name from kernels k join images using (image_id) where k.regs > 1 and k.occupancy_pct < 25",
         "select 1 from images where image_id in (select image_id from kernels where occupancy_pct < 25)",
+        "select name from (select name, occupancy_pct as o from kernels) where o < 25",
+        "with k as (select round(occupancy_pct / 100, 1) as share from kernels) select 1 from k where share < 0.25",
+        "select 1 from (select regs as n from kernels union all select occupancy_pct from kernels) where n < 0",
+        "select arch from kernels group by arch having min(occupancy_pct) < 25",
+        "select arch from kernels group by arch having count(*) filter (where occupancy_pct < 25) > 0",
+        // The aggregate is known, since the first row is.
+        "select 1 from (select min(n) as least from (select 50 as n union all select occupancy_pct from kernels)) where least < 25",
+        "select 1 from images where (select min(occupancy_pct) from kernels) < 25",
+        "select 1 from (select min(occupancy_pct) over () as least from kernels) where least < 25",
     ] {
         run(sql).refused(&["occupancy_pct", "--allow-unknown"]);
     }
     run("select name from kernels where occupancy_pct is not null and occupancy_pct < 25").ok();
+    run("select 1 from (select coalesce(occupancy_pct, 100) as o from kernels) where o < 25").ok();
+    run("select arch from kernels group by arch having min(coalesce(occupancy_pct, 100)) < 25")
+        .ok();
+    run(
+        "select arch from kernels group by arch having count(occupancy_pct) > 5 or sum(regs) > 999",
+    )
+    .ok();
+    run("select arch, min(occupancy_pct) from kernels group by arch having count(*) > 5").ok();
     run("select name from kernels where regs > 200 and occupancy_pct < 25").ok();
     run("select 1 from images i where exists (select 1 from kernels k where k.image_id = i.image_id and regs > 99)").ok();
 }

@@ -4,6 +4,7 @@ mod advise;
 mod bad_input;
 mod diff;
 mod docs;
+mod documents;
 mod export;
 mod flow;
 mod gate;

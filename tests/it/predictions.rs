@@ -137,6 +137,14 @@ fn solve_says_what_it_could_not_check() {
 }
 
 #[test]
+fn solve_and_sched_refuse_to_look_at_nothing() {
+    for command in ["solve", "sched"] {
+        cuxray([command, ACCESSES, "--kernel", "nosuch"]).refused(&["no function matches"]);
+        cuxray([command, "tune/pressure.ptx"]).refused(&["machine code"]);
+    }
+}
+
+#[test]
 fn sched_names_the_critical_path() {
     let found = rows(["sched", LOOPS, "--kernel", "^lds_chain"]);
     assert!(

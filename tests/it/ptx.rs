@@ -206,6 +206,7 @@ fn tune_regs_shows_the_frontier() {
     assert_current("tests/snapshots/tune_regs.txt", &tune(&[]));
     let trials = |more: &[&str]| {
         let document: Value = serde_json::from_str(&tune(&[more, &["--json"]].concat())).unwrap();
+        crate::documents::assert_in_schema(&document, "tune_regs");
         let row = |row: &Value| {
             ["cap", "regs", "spill_bytes", "blocks_per_sm", "pareto"].map(|key| row[key].clone())
         };

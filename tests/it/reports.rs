@@ -2,35 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Done, command, cuxray, rows};
+use crate::support::{Done, command, cuxray, document, rows};
 
 const DEMO: &str = "containers/demo.fatbin";
-
-fn document(args: &[&str]) -> Value {
-    serde_json::from_str(&cuxray([args, &["--json"]].concat()).ok()).unwrap()
-}
-
-/// Checks the `required` lists of a JSON Schema, all the way down.
-fn assert_described(value: &Value, schema: &Value, root: &Value) {
-    if let Some(target) = schema["$ref"].as_str() {
-        return assert_described(value, root.pointer(&target[1..]).unwrap(), root);
-    }
-    for item in value.as_array().into_iter().flatten() {
-        assert_described(item, &schema["items"], root);
-    }
-    let Some(fields) = value.as_object() else {
-        return;
-    };
-    for name in schema["required"].as_array().into_iter().flatten() {
-        assert!(
-            fields.contains_key(name.as_str().unwrap()),
-            "no {name} in {value}"
-        );
-    }
-    for (name, field) in fields {
-        assert_described(field, &schema["properties"][name], root);
-    }
-}
 
 #[test]
 fn ls_lists_resources_and_names_the_file_only_if_there_are_several() {
@@ -59,28 +33,6 @@ fn ls_nests_kernels_in_units() {
     let bare = document(&["ls", "triton/cache/A7F7MF/product.cubin"]);
     assert_eq!(bare["units"][0]["label"], "product.cubin");
     assert_eq!(bare["units"][0]["cubin_sha256"], bare["artifact"]["sha256"]);
-}
-
-#[test]
-fn the_schema_describes_the_documents() {
-    let schema = document(&["schema"]);
-    assert_described(&document(&["ls", DEMO]), &schema, &schema);
-    assert_described(
-        &document(&["report", DEMO, "--threads", "64"]),
-        &schema,
-        &schema,
-    );
-    let (old, new) = ("diff/a_loose.fatbin", "diff/a_tight.fatbin");
-    for args in [
-        ["diff", old, new],
-        ["compare", old, new],
-        ["gate", old, "regs<=255"],
-    ] {
-        let described = &schema["$defs"][format!("{}_document", args[0])];
-        assert_described(&document(&args), described, &schema);
-    }
-    let triton = &schema["$defs"]["triton_document"];
-    assert_described(&document(&["triton", "triton/cache"]), triton, &schema);
 }
 
 #[test]
@@ -122,12 +74,14 @@ fn report_leads_with_a_summary_and_says_what_it_left_out() {
 }
 
 #[test]
-fn report_says_when_nothing_matches() {
-    let done = cuxray(["report", DEMO, "--kernel", "absent"]);
-    assert!(
-        done.stderr.contains("no kernel matches --kernel absent"),
-        "{done:?}"
-    );
+fn ls_and_report_say_when_nothing_matches() {
+    for command in ["ls", "report"] {
+        let done = cuxray([command, DEMO, "--kernel", "absent"]);
+        assert!(
+            done.stderr.contains("no kernel matches --kernel absent"),
+            "{done:?}"
+        );
+    }
 }
 
 #[test]
@@ -164,10 +118,18 @@ fn report_gives_accesses_and_what_bounds_a_kernel() {
             gbs,
         ]);
         assert_eq!(
-            report["units"][0]["kernels"][0]["roofline"][0]["bound"],
+            report["units"][0]["kernels"][0]["roofline"][0]["bound"]["bound"],
             bound
         );
     }
+}
+
+#[test]
+fn report_says_how_a_grid_fills_the_gpu() {
+    // 80 registers leave room for 3 blocks of 256 threads, on each of the 132 SMs.
+    let report = |grid| cuxray(["report", "page/new.cubin", "-k", "gemm<8>", "--grid", grid]).ok();
+    assert!(report("8,8").contains("64 blocks use 64 of 132 SMs"));
+    assert!(report("792").contains(", in 2.0 waves"));
 }
 
 #[test]

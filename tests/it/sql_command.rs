@@ -183,6 +183,64 @@ fn a_printed_stock_query_is_a_query_file() {
 }
 
 #[test]
+fn the_parts_of_commands_are_listed_on_request() {
+    let (few, all) = (cuxray(["queries"]).ok(), cuxray(["queries", "--all"]).ok());
+    assert!(few.contains("fleet/trend") && !few.contains("diff/pairs"));
+    assert!(all.contains("diff/pairs"));
+}
+
+#[test]
+fn each_parameter_is_a_flag_with_help() {
+    // Its one kernel has 48 registers.
+    let input = "diff/a_loose.fatbin";
+    assert_eq!(
+        rows(["run", "register_cap", "--max-regs", "47", input]).len(),
+        1
+    );
+    assert_eq!(
+        rows(["run", "-k", "blend", "register_cap", input, "--max-regs=48"]).len(),
+        0
+    );
+    let gate = |most| cuxray(["gate", input, "--stock", "register_cap", "--max-regs", most]).code;
+    assert_eq!([gate("47"), gate("48")], [1, 0]);
+    let help = cuxray(["run", "register_cap", "--help"]).ok();
+    assert!(
+        help.starts_with("No kernel uses more registers") && help.contains("--max-regs <BIGINT>"),
+        "{help}"
+    );
+    assert!(
+        help.contains("The highest count that passes [default: 128]"),
+        "{help}"
+    );
+    cuxray(["run", "register_cap", "--max-reg", "1"]).refused(&["--max-regs"]);
+    cuxray(["run", "register_cap", "--max-regs", "many"]).refused(&["not a bigint"]);
+    cuxray(["run", "register_cpa", "--max-regs", "1"]).refused(&["did you mean `register_cap`"]);
+}
+
+#[test]
+fn a_parameter_may_be_named_like_a_flag_of_the_program() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("mine.sql").display().to_string();
+    let header = "-- param: threads bigint\n-- param: format text = 'own'\n-- param: on boolean = false\n-- param: n double";
+    fs::write(
+        &file,
+        format!("{header}\nselect $threads as t, $format as f, $on as o, $n as n"),
+    )
+    .unwrap();
+    let found = rows([
+        "run",
+        &file,
+        "--threads",
+        "32,8",
+        "--on",
+        LIBRARY,
+        "--n",
+        "-1.5",
+    ]);
+    assert_eq!(found, [json!({"t": 256, "f": "own", "o": true, "n": -1.5})]);
+}
+
+#[test]
 fn the_demo_needs_no_file() {
     let folder = TempDir::new().unwrap();
     let shown = Done::of(command().current_dir(&folder).arg("demo")).ok();

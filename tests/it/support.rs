@@ -72,6 +72,12 @@ pub fn rows<A: AsRef<OsStr>>(args: impl IntoIterator<Item = A>) -> Vec<Value> {
         .collect()
 }
 
+/// What a command writes with `--json`.
+#[track_caller]
+pub fn document(args: &[&str]) -> Value {
+    serde_json::from_str(&cuxray([args, &["--json"]].concat()).ok()).unwrap()
+}
+
 /// Compares a generated file with what it should hold. With `UPDATE=1` it rewrites the file.
 #[track_caller]
 pub fn assert_current(path: &str, expected: &str) {

@@ -6,14 +6,14 @@ mod text;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Outcome;
 use super::args::{Common, Format, offer};
 use super::page::{self, Builder};
-use super::run::{Run, report_problems};
+use super::run::Run;
 use crate::queries::Call;
 use crate::render::Sarif;
 use crate::rules;
@@ -128,16 +128,10 @@ fn write_page(run: &mut Run, args: &Args, advice: Call) -> Result<()> {
     page.write()
 }
 
-/// Finding nothing must not mean that nothing was looked at.
 fn start(ranking: &Ranking, common: &Common) -> Result<Run> {
     super::output::refuse_clashes(common.output.output.as_deref(), &ranking.profile)?;
     let mut run = Run::start(&ranking.inputs, common)?;
-    if !run.shows_sql && run.fetch(&Call::stock("advise/judged")?)?.is_empty() {
-        report_problems(&run.session, |problem| problem.in_named_input);
-        bail!(
-            "no function matches that can be judged: machine code for sm_70 or later, or PTX without it"
-        );
-    }
+    run.require_code(true)?;
     Ok(run)
 }
 

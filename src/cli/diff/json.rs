@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Args, Summary, sass};
-use crate::cli::document::{Object, group_by};
+use crate::cli::document::group_by;
 use crate::cli::run::Run;
-use crate::cli::verdict::text;
 use crate::queries::Call;
+use crate::render::{Object, text};
 
 pub fn write(run: &mut Run, args: &Args, summary: &Summary) -> Result<()> {
     let mut changes = group_by("pair_id", run.objects(&Call::stock("diff/metrics")?)?);
@@ -74,7 +74,8 @@ fn change(row: Object) -> Value {
 pub fn figure(metric: &str, value: &Value) -> Value {
     match value.as_f64() {
         Some(number) if !metric.ends_with("_pct") => (number as i64).into(),
-        _ => value.clone(),
+        Some(percent) => ((percent * 10.0).round() / 10.0).into(),
+        None => Value::Null,
     }
 }
 

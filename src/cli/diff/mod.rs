@@ -8,15 +8,16 @@ mod sass;
 mod size;
 
 use std::path::PathBuf;
-use std::slice;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Outcome;
 use super::args::{Common, Format, offer};
+use super::phrases::{and_more, nothing_matches, short, uncompiled};
 use super::run::Run;
-use super::verdict::{self, Allowances, Doubts, and_more, short, text};
+use super::verdict::{Allowances, Doubts};
 use crate::queries::{Call, Query};
+use crate::render::text;
 
 /// What both commands take.
 #[derive(clap::Args)]
@@ -75,10 +76,7 @@ struct Summary {
 
 impl Sides {
     fn open(&self) -> Result<Run> {
-        let mut run = Run::start(&[], &self.common)?;
-        run.attach("old", slice::from_ref(&self.old))?;
-        run.attach("new", slice::from_ref(&self.new))?;
-        Ok(run)
+        Run::start_with_sides(&self.old, &self.new, &self.common)
     }
 }
 
@@ -125,7 +123,7 @@ pub fn prepare_for(run: &mut Run, query: &Query) -> Result<()> {
 }
 
 /// Makes `diff_kernels`, `diff_pairs` and `diff_changes`.
-pub fn prepare(run: &mut Run, fast: bool) -> Result<()> {
+fn prepare(run: &mut Run, fast: bool) -> Result<()> {
     pair_kernels(run)?;
     run.materialize(
         "diff_changes",
@@ -139,6 +137,10 @@ fn pair_kernels(run: &mut Run) -> Result<()> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
+    ensure!(
+        !args.size || args.sides.common.output.format() != Format::Html,
+        "--size has no HTML; use --format markdown, or `cuxray size -o FILE.html` on each side"
+    );
     let mut run = args.sides.open()?;
     let mut doubts = Doubts::new(args.sides.allowances);
     if args.size {
@@ -186,11 +188,11 @@ fn judge(run: &mut Run, args: &Args, summary: &Summary, doubts: &mut Doubts) -> 
     // Only a clean verdict rests on what could not be compared.
     let would_pass = args.judges() && !found;
     let is_empty = summary.matched + unmatched == 0;
-    match verdict::uncompiled(&run.objects(&Call::stock("diff/uncompiled")?)?) {
+    match uncompiled(&run.objects(&Call::stock("diff/uncompiled")?)?) {
         Some(why) if would_pass || is_empty => doubts.unknown(why),
         Some(why) => doubts.warn(why),
         // Files that hold only PTX are known to be the same if their bytes are.
-        None if is_empty && !has_kernels(run)? => doubts.empty(verdict::nothing_matches(run)),
+        None if is_empty && !has_kernels(run)? => doubts.empty(nothing_matches(run)),
         None => {}
     }
     if would_pass && summary.matched == 0 && !is_empty {

@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringViewArray};
-use serde_json::{Map, Value};
 
 use super::report::line;
 use crate::cli::args::Format;
+use crate::cli::phrases::short;
 use crate::cli::run::Run;
-use crate::cli::verdict::{short, text};
 use crate::engine::Rows;
 use crate::queries::Call;
-use crate::render::{Alignment, Listed, Mark, Step, row_objects, terminal_safe};
+use crate::render::{Alignment, Listed, Mark, Object, Step, row_objects, terminal_safe, text};
 
 /// The two listings of a kernel whose code changed.
 struct Kernel {
@@ -102,7 +101,7 @@ pub fn write_rows(run: &mut Run) -> Result<()> {
     })
 }
 
-pub fn objects(run: &mut Run) -> Result<Vec<Map<String, Value>>> {
+pub fn objects(run: &mut Run) -> Result<Vec<Object>> {
     Ok(row_objects(&batch(run)?))
 }
 

@@ -4,14 +4,16 @@ use anyhow::Result;
 
 use super::{Args, has_kernels};
 use crate::cli::args::Format;
+use crate::cli::phrases::nothing_matches;
 use crate::cli::run::Run;
-use crate::cli::verdict::{self, Doubts, text};
+use crate::cli::verdict::Doubts;
 use crate::queries::Call;
+use crate::render::text;
 
 pub fn write(run: &mut Run, args: &Args, doubts: &mut Doubts) -> Result<()> {
     run.materialize("diff_sizes", &Call::stock("diff/size")?)?;
     if !has_kernels(run)? {
-        doubts.empty(verdict::nothing_matches(run));
+        doubts.empty(nothing_matches(run));
     }
     if !matches!(run.format, Format::Table | Format::Markdown) {
         return run.stream(&Call::stock("diff/size_rows")?).map(drop);

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde_json::{Map, Value};
 
 use super::rules::Rules;
+use crate::cli::phrases::{and_more, nothing_matches, short, uncompiled};
 use crate::cli::run::Run;
-use crate::cli::verdict::{self, Allowances, Doubts, and_more, short, text};
+use crate::cli::verdict::{Allowances, Doubts};
 use crate::engine::{self, Access};
 use crate::gate::{Rule, Status, Violation};
 use crate::queries::{Call, Query};
-use crate::render::row_objects;
+use crate::render::{Object, row_objects, text};
 
 /// A rule that reads only these needs no machine code.
 const TABLES_WITHOUT_CODE: [&str; 8] = [
@@ -33,7 +33,7 @@ pub struct Checked {
     pub violations: Vec<Violation>,
     pub doubts: Doubts,
     /// The match key and architecture of every kernel in scope.
-    seen: Vec<Map<String, Value>>,
+    seen: Vec<Object>,
     needs_code: bool,
 }
 
@@ -60,13 +60,13 @@ impl Checked {
         for rule in rules.all() {
             checked.apply(run, rule)?;
         }
-        let uncompiled = run.objects(&Call::stock("gate/uncompiled")?)?;
-        match verdict::uncompiled(&uncompiled) {
+        let without_code = run.objects(&Call::stock("gate/uncompiled")?)?;
+        match uncompiled(&without_code) {
             Some(why) if checked.needs_code => checked.doubts.unknown(why),
-            _ => checked.kernels += uncompiled.len(),
+            _ => checked.kernels += without_code.len(),
         }
         if checked.kernels == 0 && checked.seen.is_empty() {
-            checked.doubts.empty(verdict::nothing_matches(run));
+            checked.doubts.empty(nothing_matches(run));
         }
         checked.note_idle_arguments(run, inputs);
         checked.note_unknown_values();

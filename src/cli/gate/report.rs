@@ -6,18 +6,23 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringViewArray};
+use arrow::compute::cast;
+use arrow::datatypes::DataType;
 use serde_json::{Value, json};
 
 use super::check::Checked;
 use super::rules::Rules;
 use crate::cli::args::Format;
-use crate::cli::verdict::counted;
+use crate::cli::phrases::counted;
 use crate::gate::{Status, Violation};
 use crate::render::{self, RowWriter, Sarif, Style, TestCase, markdown_safe, terminal_safe};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_MARKDOWN_ROWS: usize = 100;
 const MARKDOWN_CELL_WIDTH: usize = 120;
+
+/// Unlike a double, it prints a count as an integer.
+const FIGURE: DataType = DataType::Decimal128(38, 6);
 
 pub struct Report<'a> {
     rules: &'a Rules,
@@ -276,7 +281,7 @@ fn flat_rows(violations: &[&Violation]) -> Result<RecordBatch> {
         ("arch", texts(|found| found.arch.as_deref())),
         ("name", texts(|found| found.name.as_deref())),
         ("mangled", texts(|found| found.mangled.as_deref())),
-        ("value", Arc::new(Float64Array::from_iter(values))),
+        ("value", cast(&Float64Array::from_iter(values), &FIGURE)?),
         ("message", texts(|found| Some(&found.message))),
         ("source_file", texts(|found| found.source_file.as_deref())),
         ("line", Arc::new(Int64Array::from_iter(lines))),

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use walkdir::WalkDir;
 
 use crate::cli::args::ScopeArgs;
+use crate::cli::params::Params;
+use crate::engine::Scope;
 use crate::gate::{Budget, Clause, Part, Rule, Selection};
-use crate::queries::{Argument, Call, Kind, Query};
+use crate::queries::{Argument, Kind, Query};
+use crate::rules::sql_files;
 
 #[derive(clap::Args)]
 pub struct RuleArgs {
@@ -17,9 +19,8 @@ pub struct RuleArgs {
     /// Gates from `cuxray queries`, such as no_spills_in_loops
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     stock: Vec<String>,
-    /// The value of a query's parameter
-    #[arg(long, short = 'p', value_name = "NAME=VALUE")]
-    param: Vec<Argument>,
+    #[command(flatten)]
+    params: Params,
     /// A JSON file that gives different kernels different clauses
     #[arg(long, value_name = "FILE")]
     budget: Option<PathBuf>,
@@ -56,7 +57,7 @@ impl Rules {
                 "give the inputs and then what must hold: clauses such as \"regs<=168\", --sql, --budget or --stock"
             ),
         }
-        rules.add_queries(args)?;
+        rules.add_queries(args, &scope.scope())?;
         if let Some(path) = &args.budget {
             let text = crate::text::read(path)?;
             (rules.add_budget(&text, &everything, scope))
@@ -83,7 +84,7 @@ impl Rules {
         Ok(())
     }
 
-    fn add_queries(&mut self, args: &RuleArgs) -> Result<()> {
+    fn add_queries(&mut self, args: &RuleArgs, scope: &Scope) -> Result<()> {
         let mut queries = Vec::new();
         for name in &args.stock {
             let query = Query::stock(name)?;
@@ -95,26 +96,30 @@ impl Rules {
             queries.push((name.clone(), query));
         }
         for root in &args.sql {
-            for file in query_files(root)? {
+            for file in sql_files(root)? {
                 queries.push((rule_id(root, &file), Query::read(&file)?));
                 self.files.push(file);
             }
         }
         let is_taken =
             |given: &&Argument| queries.iter().any(|(_, query)| query.takes(&given.name));
-        if let Some(unused) = args.param.iter().find(|given| !is_taken(given)) {
+        if let Some(unused) = args.params.0.iter().find(|given| !is_taken(given)) {
             bail!("no query of this gate has a parameter `{}`", unused.name);
         }
         for (id, query) in queries {
-            let taken = args.param.iter().filter(|given| query.takes(&given.name));
-            let taken: Vec<_> = taken.cloned().collect();
+            let taken = args
+                .params
+                .0
+                .iter()
+                .filter(|given| query.takes(&given.name));
+            let taken = Params(taken.cloned().collect());
             let description = if query.summary.is_empty() {
                 &id
             } else {
                 &query.summary
             }
             .clone();
-            let sql = Call::new(query).with_all(&taken).sql()?;
+            let sql = taken.call(query, scope).sql()?;
             self.general.push(Rule {
                 id,
                 description,
@@ -124,28 +129,6 @@ impl Rules {
         }
         Ok(())
     }
-}
-
-fn query_files(root: &Path) -> Result<Vec<PathBuf>> {
-    if !root.is_dir() {
-        return Ok(vec![root.to_owned()]);
-    }
-    let mut files = Vec::new();
-    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-        let path = entry?.into_path();
-        if path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))
-        {
-            files.push(path);
-        }
-    }
-    ensure!(
-        !files.is_empty(),
-        "{}: the folder has no .sql file",
-        root.display()
-    );
-    Ok(files)
 }
 
 /// The file's name without `.sql`, after any folders below `root`.

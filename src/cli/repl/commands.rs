@@ -77,7 +77,7 @@ impl Repl {
             (".attach", [name, inputs @ ..]) if !inputs.is_empty() => {
                 self.session.attach(name, paths(inputs))?;
             }
-            (".queries", []) => crate::cli::queries::list(&mut out, &self.output)?,
+            (".queries", []) => crate::cli::queries::list(&mut out, &self.output, false)?,
             (".run", [query, params @ ..]) => {
                 let parse = |text: &String| text.parse().map_err(|why| anyhow!("`{text}`: {why}"));
                 let params: Vec<Argument> = params.iter().map(parse).collect::<Result<_>>()?;

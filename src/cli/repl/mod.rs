@@ -13,8 +13,9 @@ use anyhow::{Result, bail};
 
 use super::args::{Common, OutputArgs};
 use super::output::Output;
+use super::phrases::counted;
 use super::progress::Progress;
-use super::run::{Run, write_rows};
+use super::run::{Run, tell_problems, write_rows};
 use super::{Outcome, tell};
 use crate::engine::{self, Access, Session};
 use crate::error::{Error, Problem};
@@ -23,9 +24,6 @@ use crate::queries::{Argument, Call, Query};
 use crate::render::Format;
 use complete::Vocabulary;
 use editor::Editor;
-
-/// More warnings than this would scroll the result away.
-const MOST_WARNINGS: usize = 5;
 
 #[derive(clap::Args)]
 #[command(mut_arg("output", |arg| arg.hide(true)), mut_arg("show_sql", |arg| arg.hide(true)))]
@@ -147,9 +145,8 @@ impl Repl {
             let rows = rows.inspect(|batch| count += batch.as_ref().map_or(0, |b| b.num_rows()));
             write_rows(&mut out, format, style, schema, rows)?;
             if self.is_interactive {
-                let plural = if count == 1 { "" } else { "s" };
                 let seconds = started.elapsed().as_secs_f64();
-                writeln!(out, "({count} row{plural}, {seconds:.2} s)\n")?;
+                writeln!(out, "({}, {seconds:.2} s)\n", counted(count, "row"))?;
             }
             self.is_over |= out.is_closed();
         }
@@ -169,12 +166,6 @@ impl Repl {
         if problems.iter().any(|problem| problem.in_named_input) {
             self.outcome = Outcome::CouldNotTell;
         }
-        for problem in problems.iter().take(MOST_WARNINGS) {
-            tell("warning", problem);
-        }
-        if let more @ 1.. = problems.len().saturating_sub(MOST_WARNINGS) {
-            let rest = format_args!("and {more} more; `select * from problems` lists them");
-            tell("warning", rest);
-        }
+        tell_problems("warning", &problems);
     }
 }

@@ -1,0 +1,18 @@
+-- The rows of `shared_layouts`, with what the JSON of `solve` says of their kernels' accesses.
+--
+-- `cuxray solve --json` keeps these rows as `solve_layouts`.
+--
+-- kind: report
+with shared as (
+  select function_id, pc, cast(ceil(per_request / ideal) as bigint) as ways,
+    count(*) over whole as shared_accesses, count(*) filter (where per_request > ideal) over whole as conflicted_sites
+  from accesses
+  where space = 'shared' and per_request is not null
+  window whole as (partition by function_id)
+)
+select l.*, ways, shared_accesses, conflicted_sites,
+  coalesce(regexp_replace(source_file, '^.*[/\\]', '') || ':' || line, '0x' || to_hex(l.pc)) as site,
+  kind = 'swizzle' and wavefronts_after <= ideal as is_solution,
+  'Swizzle<' || swizzle_bits || ',' || swizzle_base || ',' || swizzle_shift || '>' as cutlass,
+  'addr ^ ((addr >> ' || swizzle_shift || ') & 0x' || to_hex(((1 << swizzle_bits) - 1) << swizzle_base) || ')' as formula
+from shared_layouts l join shared s on s.function_id = l.function_id and s.pc = l.pc;
