@@ -44,9 +44,14 @@ pub fn until_nul(bytes: &[u8]) -> &[u8] {
 
 /// The NUL-terminated text at `offset`.
 pub fn text_at(bytes: &[u8], offset: usize) -> Option<Cow<'_, str>> {
-    let text = until_nul(bytes.get(offset..)?);
+    Some(text(until_nul(bytes.get(offset..)?)))
+}
+
+/// Bytes that are not UTF-8 are replaced.
+#[inline]
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     // The strict check is several times faster than the lossy one.
-    Some(str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed))
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 pub fn hex(bytes: &[u8]) -> String {

@@ -111,7 +111,10 @@ impl<'a> Analysis<'a> {
 
     /// The highest of [`Self::live_registers`], at less cost. `None` if there is no code.
     pub fn peak(&self) -> Result<Option<Peak>, Obstacle> {
-        self.solve(|it| it.peak())
+        match self.results.live_registers.get() {
+            Some(counts) => Ok(Peak::of(counts.as_deref().map_err(|&obstacle| obstacle)?)),
+            None => self.solve(|it| it.peak()),
+        }
     }
 
     fn solve<T>(&self, answer: impl FnOnce(&Liveness) -> T) -> Result<T, Obstacle> {

@@ -48,6 +48,18 @@ pub struct Peak {
     pub instruction: usize,
 }
 
+impl Peak {
+    /// From the count at each instruction.
+    pub(super) fn of(counts: &[Option<u8>]) -> Option<Self> {
+        let registers = counts.iter().copied().max()??;
+        let instruction = counts.iter().position(|&count| count == Some(registers))?;
+        Some(Self {
+            registers,
+            instruction,
+        })
+    }
+}
+
 /// What a stretch of code does to liveness.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Summary {

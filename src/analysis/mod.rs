@@ -14,7 +14,7 @@ mod order;
 mod registers;
 mod stub;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 pub mod timing;
 
 pub use cfg::{Cfg, Links};

@@ -1,5 +1,6 @@
 //! Kernels that load and launch but cannot do their job, as an architecture guard leaves them.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use memchr::memmem;
@@ -7,7 +8,7 @@ use memchr::memmem;
 use crate::binary::words;
 use crate::cubin::{self, Cubin, attributes::EXTERNS};
 use crate::ptx;
-use crate::sass::{Flow, PT, Transfer, Word};
+use crate::sass::{Flow, PT, Transfer, Word, pc_of};
 
 const FIRST_SM: u32 = 70;
 const PRINTF: &str = "vprintf";
@@ -56,19 +57,20 @@ impl Stub {
     pub fn of_sass(cubin: &Cubin, kernel: &cubin::Function) -> Option<Option<Self>> {
         let sm = cubin.header.target.sm;
         let callee = LazyCell::new(|| callee(cubin, kernel));
-        let steps =
-            (Word::all(cubin.code(kernel)).zip((0..).step_by(Word::SIZE))).map(|(word, pc)| {
-                match Flow::of(word, pc, sm).transfer {
-                    Transfer::Next => sass_step(word),
-                    // The code ends with a jump to itself, which nothing reaches.
-                    Transfer::Jump(target) if target < pc => Step::Real,
-                    Transfer::Jump(_) | Transfer::Call(_) | Transfer::Return => Step::Idle,
-                    Transfer::IndirectJump | Transfer::TailCall => Step::Real,
-                    Transfer::OpaqueCall => *callee,
-                    Transfer::Exit => Step::Exit,
-                    Transfer::Trap => Step::Trap,
-                }
-            });
+        // Backwards, since a real kernel shows itself in its last store and exit.
+        let steps = (Word::all(cubin.code(kernel)).enumerate().rev()).map(|(index, word)| {
+            let pc = pc_of(index);
+            match Flow::of(word, pc, sm).transfer {
+                Transfer::Next => sass_step(word),
+                // The code ends with a jump to itself, which nothing reaches.
+                Transfer::Jump(target) if target < pc => Step::Real,
+                Transfer::Jump(_) | Transfer::Call(_) | Transfer::Return => Step::Idle,
+                Transfer::IndirectJump | Transfer::TailCall => Step::Real,
+                Transfer::OpaqueCall => *callee,
+                Transfer::Exit => Step::Exit,
+                Transfer::Trap => Step::Trap,
+            }
+        });
         (sm >= FIRST_SM).then(|| judge(steps, kernel.param_size > Some(0)))
     }
 
@@ -166,9 +168,9 @@ fn call_step(callee: &str) -> Step {
 }
 
 /// `labels` are those that lie behind.
-fn ptx_step(instruction: &ptx::Instruction, labels: &[String]) -> Step {
+fn ptx_step(instruction: &ptx::Instruction, labels: &[Cow<str>]) -> Step {
     let in_space = |space| (instruction.modifiers.split(['.', ':'])).any(|part| part == space);
-    match instruction.opcode.as_str() {
+    match &*instruction.opcode {
         "bra" if labels.contains(&instruction.operands) => Step::Real,
         "ret" | "exit" => Step::Exit,
         "trap" => Step::Trap,

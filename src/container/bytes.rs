@@ -29,7 +29,7 @@ pub struct Bytes {
 }
 
 impl Bytes {
-    fn new(owner: Owner, length: usize) -> Self {
+    fn new(length: usize, owner: Owner) -> Self {
         let (owner, range) = (Arc::new(owner), 0..length);
         Self { owner, range }
     }
@@ -41,7 +41,7 @@ impl Bytes {
         // with any tool that maps its input, shortening the file meanwhile ends the process.
         #[allow(unsafe_code)]
         match unsafe { Mmap::map(&file) } {
-            Ok(map) => Ok(Self::new_mapped(map)),
+            Ok(map) => Ok(Self::new(map.len(), Owner::Mapped(map))),
             // Some network and virtual file systems cannot map, and files in /proc may never end.
             Err(_) => {
                 let mut bytes = Vec::new();
@@ -51,11 +51,6 @@ impl Bytes {
                 Ok(bytes.into())
             }
         }
-    }
-
-    fn new_mapped(map: Mmap) -> Self {
-        let length = map.len();
-        Self::new(Owner::Mapped(map), length)
     }
 
     pub fn slice(&self, range: Range<usize>) -> Option<Self> {
@@ -77,14 +72,13 @@ impl Bytes {
 
 impl From<Vec<u8>> for Bytes {
     fn from(bytes: Vec<u8>) -> Self {
-        let length = bytes.len();
-        Self::new(Owner::Heap(bytes), length)
+        Self::new(bytes.len(), Owner::Heap(bytes))
     }
 }
 
 impl From<&'static [u8]> for Bytes {
     fn from(bytes: &'static [u8]) -> Self {
-        Self::new(Owner::Static(bytes), bytes.len())
+        Self::new(bytes.len(), Owner::Static(bytes))
     }
 }
 

@@ -10,21 +10,34 @@ use crate::sync::lock;
 /// The allocator reuses smaller buffers well by itself, and larger ones are too much to hold.
 const POOLED_SIZES: RangeInclusive<usize> = 128 << 10..=48 << 20;
 
+/// About what the images in flight take on a few cores.
+const MOST_SPARE_BYTES: usize = 96 << 20;
+
+/// Sorted by size.
 static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 /// An empty buffer with room for `size` bytes. Pages cost nothing until they are written, so a
 /// false size takes no memory.
 pub fn take(size: usize) -> Result<Vec<u8>, TryReserveError> {
-    let spare = POOLED_SIZES.contains(&size).then(|| lock(&SPARE).pop());
-    let mut buffer = spare.flatten().unwrap_or_default();
+    let mut buffer = Vec::new();
+    if POOLED_SIZES.contains(&size) {
+        // If none is large enough, the largest grows.
+        let mut spare = lock(&SPARE);
+        let fits = spare.partition_point(|it| it.capacity() < size);
+        if let Some(last) = spare.len().checked_sub(1) {
+            buffer = spare.remove(fits.min(last));
+        }
+    }
     buffer.try_reserve_exact(size)?;
     Ok(buffer)
 }
 
 pub fn give_back(mut buffer: Vec<u8>) {
     let mut spare = lock(&SPARE);
-    if POOLED_SIZES.contains(&buffer.capacity()) && spare.len() < rayon::current_num_threads() {
+    let held: usize = spare.iter().map(Vec::capacity).sum();
+    if POOLED_SIZES.contains(&buffer.capacity()) && held + buffer.capacity() <= MOST_SPARE_BYTES {
         buffer.clear();
-        spare.push(buffer);
+        let place = spare.partition_point(|it| it.capacity() < buffer.capacity());
+        spare.insert(place, buffer);
     }
 }

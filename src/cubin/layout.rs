@@ -1,9 +1,10 @@
 //! Attributes every byte of a cubin once: to a section, a category and, if it exists for one
 //! function alone, to that function.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::Cubin;
 use super::elf::{HEADER_BYTES, SHT_CUDA_INFO, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
@@ -44,7 +45,7 @@ impl Cubin {
         let mut ledger = Ledger {
             cubin: self,
             owners: Owners::of(self),
-            stems: HashSet::new(),
+            stems: HashSet::default(),
             parts: Vec::new(),
         };
         let (mut end, mut padding) = (0, 0);

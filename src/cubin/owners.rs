@@ -1,7 +1,9 @@
 //! Which function each section of a cubin, and each entry of its common tables, exists for.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::elf::{
     SECTION_HEADER_BYTES, SHT_CUDA_INFO, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB, SYMBOL_BYTES,

@@ -44,15 +44,22 @@ enum Index {
 }
 
 impl Constant {
-    /// Some other words pass for such an operand too. That adds a reference and loses nothing.
-    #[inline]
-    fn of(word: Word) -> Option<Self> {
-        if !matches!(word.bits(9, 3), 0b011 | 0b101) {
-            return None;
-        }
+    /// The words that have such an operand in one of `banks`, a bit for each. Some others pass for one
+    /// too, which adds a reference and loses nothing.
+    fn all(code: &[u8], banks: u32) -> impl Iterator<Item = (usize, Self)> {
+        // One test of all bits, since the operand's kind alone would be mispredicted at each parameter.
+        let has_one = move |word: Word| {
+            const KINDS: u32 = 1 << 0b011 | 1 << 0b101;
+            KINDS >> word.bits(9, 3) & banks >> word.bits(54, 5) & 1 != 0
+        };
+        let words = Word::all(code).enumerate();
+        (words.filter(move |&(_, word)| has_one(word))).map(|(at, word)| (at, Self::of(word)))
+    }
+
+    fn of(word: Word) -> Self {
         let (opcode, register) = (word.bits(0, 12), word.bits(24, 8) as u8);
         let first = if opcode == LDCU { 37 } else { 38 };
-        Some(Self {
+        Self {
             bank: word.bits(54, 5) as usize,
             offset: word.bits(first, 54 - first),
             offset_bits: first..54,
@@ -68,7 +75,7 @@ impl Constant {
                 _ if WIDE_OPERATIONS.contains(&word.bits(0, 9)) => 8,
                 _ => 4,
             },
-        })
+        }
     }
 }
 
@@ -83,9 +90,10 @@ pub fn resolve<'a>(
     let (mut code, mut references) = (Cow::Borrowed(original), Vec::new());
     let sm = cubin.header.target.sm;
     let mut reads_all = [sm < 70; BANKS];
-    let has_banks = sm >= 70 && layout.shared_banks.iter().any(Option::is_some);
-    let words = Word::all(if has_banks { original } else { &[] }).enumerate();
-    for (at, constant) in words.filter_map(|(at, word)| Some((at, Constant::of(word)?))) {
+    let is_shared = |bank: usize| sm >= 70 && layout.shared_banks[bank].is_some();
+    let banks = (0..BANKS).fold(0, |banks, bank| banks | u32::from(is_shared(bank)) << bank)
+        | u32::from(is_shared(VARIABLES_BANK)) << PARAMETER_BANK;
+    for (at, constant) in Constant::all(if banks == 0 { &[] } else { original }, banks) {
         let Constant {
             bank,
             offset,

@@ -1,238 +1,113 @@
 //! A hash of code that does not depend on which registers the compiler chose.
 //!
-//! Leaving the registers out would make `a - b` equal `b - a`. Instead, the writes that reach a
-//! common read form a web, and webs are numbered in the order of their first use.
+//! Leaving the registers out would make `a - b` equal `b - a`, so each is replaced by its web. The decoder does not
+//! say which uniform registers and predicates an instruction writes, so those are numbered as they first appear.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 
-use petgraph::unionfind::UnionFind;
-
 use super::Digest;
+use super::webs::{self, Use};
 use crate::analysis::Cfg;
-use crate::sass::{Decoder, Guard, Instruction, PT, RZ, RegisterRanges, Transfer, Value, Word};
+use crate::sass::{ByShape, Code, Instruction, PT, RZ, Value, pc_of};
+
+/// Where each kind's names start, when all are counted together.
+const UNIFORMS: u16 = 0;
+const PREDICATES: u16 = 256;
+const UNIFORM_PREDICATES: u16 = 264;
+const NAMES: usize = 272;
+
+/// An instruction, apart from what it names.
+#[derive(Clone, Copy, Default)]
+struct Skeleton {
+    hash: u64,
+    /// Its uniform registers and predicates. Any that do not fit stay in the hash.
+    names: [u16; 10],
+    name_count: u8,
+    guard: Option<u8>,
+}
 
 /// `None` if an instruction is unknown.
-pub fn hash(code: &[u8], decoder: &Decoder, cfg: &Cfg) -> Option<u64> {
-    let words: Vec<Word> = Word::all(code).collect();
-    let (mut digest, mut names, mut webs) = (Digest::default(), Names::default(), Webs::default());
-    for (number, block) in cfg.blocks().iter().enumerate() {
-        for index in block.instructions.clone() {
-            let mut instruction = decoder.decode(words[index], (index * Word::SIZE) as u32)?;
-            let registers = decoder.registers(words[index])?;
-            in_order(&registers.reads).for_each(|r| webs.read(number, r, instruction.guard));
-            in_order(&registers.writes).for_each(|r| webs.write(number, r, instruction.guard));
-            names.replace(&mut instruction);
-            instruction.to_string().hash(&mut digest);
+pub fn hash(code: &Code, cfg: &Cfg) -> Option<u64> {
+    thread_local!(static SKELETONS: RefCell<ByShape<Skeleton>> = RefCell::default());
+    let mut digest = Digest(Vec::with_capacity(12 * code.len()));
+    let mut uses = Vec::with_capacity(code.len());
+    let (mut numbers, mut count) = ([0_u16; NAMES], 0);
+    SKELETONS.with_borrow_mut(|known| {
+        let decode = |index| Some(Skeleton::of(code.instruction(index)?.into_owned(), index));
+        let (mut skeleton, registers) = (known.cached(code, decode), code.all_registers());
+        for index in 0..code.len() {
+            let (skeleton, registers) = (skeleton(index)?, registers(index)?);
+            digest.write_u64(skeleton.hash);
+            for &name in &skeleton.names[..skeleton.name_count.into()] {
+                let number = &mut numbers[usize::from(name) % NAMES];
+                if *number == 0 {
+                    count += 1;
+                    *number = count;
+                }
+                digest.write_u16(*number);
+            }
+            let guard = skeleton.guard;
+            uses.push(Use { registers, guard });
         }
-    }
-    webs.numbers(cfg).hash(&mut digest);
+        Some(())
+    })?;
+    webs::numbers(&uses, cfg)?.hash(&mut digest);
     Some(digest.finish())
 }
 
-/// The registers in the order of the operands.
-fn in_order(ranges: &RegisterRanges) -> impl Iterator<Item = u8> {
-    (ranges.ranges().iter()).flat_map(|range| range.first..range.first + range.count)
-}
-
-/// Where a register's contents come from.
-#[derive(Clone, Copy)]
-enum Origin {
-    /// From the blocks before this one.
-    Entry {
-        block: usize,
-        register: u8,
-    },
-    Write,
-    /// From this write where its guard holds, and elsewhere from an earlier origin.
-    Guarded {
-        guard: Guard,
-        earlier: usize,
-    },
-}
-
-#[derive(Default)]
-struct Webs {
-    origins: Vec<Origin>,
-    /// By block and register, the origin after the instructions seen so far.
-    latest: HashMap<(usize, u8), usize>,
-    /// The origin of every operand, in order.
-    operands: Vec<usize>,
-    /// Origins whose own sources are needed by a read.
-    pending: Vec<usize>,
-}
-
-impl Webs {
-    fn origin(&mut self, block: usize, register: u8) -> usize {
-        *self.latest.entry((block, register)).or_insert_with(|| {
-            self.origins.push(Origin::Entry { block, register });
-            self.origins.len() - 1
-        })
-    }
-
-    fn read(&mut self, block: usize, register: u8, reader: Option<Guard>) {
-        let origin = self.origin(block, register);
-        self.operands.push(origin);
-        if !matches!(self.origins[origin], Origin::Guarded { guard, .. } if Some(guard) == reader) {
-            self.pending.push(origin);
-        }
-    }
-
-    fn write(&mut self, block: usize, register: u8, guard: Option<Guard>) {
-        let origin = guard.map_or(Origin::Write, |guard| Origin::Guarded {
-            guard,
-            earlier: self.origin(block, register),
-        });
-        self.latest.insert((block, register), self.origins.len());
-        self.operands.push(self.origins.len());
-        self.origins.push(origin);
-    }
-
-    /// The number of each operand's web.
-    fn numbers(mut self, cfg: &Cfg) -> Vec<usize> {
-        let calls = Calls::new(cfg, &self);
-        let (mut followed, mut joins) = (HashSet::new(), Vec::new());
-        while let Some(origin) = self.pending.pop() {
-            if !followed.insert(origin) {
-                continue;
-            }
-            match self.origins[origin] {
-                Origin::Write => {}
-                Origin::Guarded { guard, earlier } => {
-                    joins.push((origin, earlier));
-                    let opposite = Guard {
-                        negated: !guard.negated,
-                        ..guard
-                    };
-                    if !matches!(self.origins[earlier], Origin::Guarded { guard, .. } if guard == opposite)
-                    {
-                        self.pending.push(earlier);
-                    }
-                }
-                Origin::Entry { block, register } => {
-                    for before in calls.blocks_before(cfg, block, register) {
-                        let source = self.origin(before, register);
-                        joins.push((origin, source));
-                        self.pending.push(source);
-                    }
-                }
-            }
-        }
-        let mut sets = UnionFind::new(self.origins.len());
-        for (one, other) in joins {
-            sets.union(one, other);
-        }
-        let mut numbers = HashMap::new();
-        let number = |&origin: &usize| first_come(&mut numbers, sets.find_mut(origin));
-        self.operands.iter().map(number).collect()
-    }
-}
-
-/// The edges into and out of the section's own routines, each keyed by its entry block.
-#[derive(Default)]
-struct Calls {
-    callers: HashMap<usize, Vec<usize>>,
-    returns: HashMap<usize, Vec<usize>>,
-    written: HashSet<(usize, u8)>,
-}
-
-impl Calls {
-    fn new(cfg: &Cfg, webs: &Webs) -> Self {
-        let mut calls = Self::default();
-        for (number, block) in cfg.blocks().iter().enumerate() {
-            match (cfg.routine(number), block.callee, block.flow.transfer) {
-                (Some(_), Some(callee), _) => calls.callers.entry(callee).or_default().push(number),
-                (Some(routine), _, Transfer::Return) => {
-                    calls.returns.entry(routine).or_default().push(number)
-                }
-                _ => {}
-            }
-        }
-        for (&(block, register), &origin) in &webs.latest {
-            if !matches!(webs.origins[origin], Origin::Entry { .. }) {
-                calls
-                    .written
-                    .extend(cfg.routine(block).map(|routine| (routine, register)));
-            }
-        }
-        calls
-    }
-
-    /// The blocks at whose end `register` has what it has at the start of `block`.
-    fn blocks_before(&self, cfg: &Cfg, block: usize, register: u8) -> Vec<usize> {
-        let mut blocks = self.callers.get(&block).cloned().unwrap_or_default();
-        for &before in cfg.predecessors(block) {
-            let writer = cfg.blocks()[before]
-                .callee
-                .filter(|&callee| self.written.contains(&(callee, register)));
-            match writer.and_then(|callee| self.returns.get(&callee)) {
-                Some(returns) => blocks.extend(returns),
-                None => blocks.push(before),
-            }
-        }
-        blocks
-    }
-}
-
-/// Numbers uniform registers and predicates as they first appear. The decoder does not say which
-/// of them an instruction writes, so they get no webs.
-#[derive(Default)]
-struct Names {
-    uniforms: HashMap<u8, usize>,
-    predicates: HashMap<u8, usize>,
-    uniform_predicates: HashMap<u8, usize>,
-}
-
-impl Names {
-    fn replace(&mut self, instruction: &mut Instruction) {
-        fn rename(names: &mut HashMap<u8, usize>, name: &mut u8, fixed: u8) {
-            if *name != fixed {
-                *name = first_come(names, *name) as u8;
+impl Skeleton {
+    fn of(mut instruction: Instruction, index: usize) -> Self {
+        let mut skeleton = Self::default();
+        if let Some(guard) = &mut instruction.guard {
+            let predicate = u8::from(guard.uniform) << 3 | guard.index;
+            skeleton.guard = Some(predicate << 1 | u8::from(guard.negated));
+            match guard.uniform {
+                true => skeleton.take(UNIFORM_PREDICATES, &mut guard.index),
+                false => skeleton.take(PREDICATES, &mut guard.index),
             }
         }
         let blank = |register: &mut u8| *register = if *register == RZ { RZ } else { 0 };
-        match &mut instruction.guard {
-            Some(guard) if guard.uniform => {
-                rename(&mut self.uniform_predicates, &mut guard.index, PT)
-            }
-            Some(guard) => rename(&mut self.predicates, &mut guard.index, PT),
-            None => {}
-        }
         for operand in &mut instruction.operands {
             operand.reuse = false;
-            if let Value::Memory {
-                descriptor: Some(name),
-                ..
-            } = &mut operand.value
-            {
-                rename(&mut self.uniforms, name, RZ);
+            if let Value::Memory { descriptor, .. } = &mut operand.value {
+                (descriptor.iter_mut()).for_each(|name| skeleton.take(UNIFORMS, name));
             }
             match &mut operand.value {
                 Value::Register(name) => blank(name),
-                Value::Uniform(name) => rename(&mut self.uniforms, name, RZ),
-                Value::Predicate(name) => rename(&mut self.predicates, name, PT),
-                Value::UniformPredicate(name) => rename(&mut self.uniform_predicates, name, PT),
+                Value::Uniform(name) => skeleton.take(UNIFORMS, name),
+                Value::Predicate(name) => skeleton.take(PREDICATES, name),
+                Value::UniformPredicate(name) => skeleton.take(UNIFORM_PREDICATES, name),
                 Value::Constant { address, .. } | Value::Memory { address, .. } => {
                     address.base.iter_mut().for_each(blank);
-                    (address.uniform.iter_mut())
-                        .for_each(|name| rename(&mut self.uniforms, name, RZ));
+                    (address.uniform.iter_mut()).for_each(|name| skeleton.take(UNIFORMS, name));
                 }
+                Value::Target(address) => *address = address.wrapping_sub(pc_of(index).into()),
                 _ => {}
             }
         }
+        let mut digest = Digest(Vec::with_capacity(256));
+        instruction.hash(&mut digest);
+        skeleton.hash = digest.finish();
+        skeleton
     }
-}
 
-fn first_come<T: Hash + Eq>(numbers: &mut HashMap<T, usize>, item: T) -> usize {
-    let next = numbers.len();
-    *numbers.entry(item).or_insert(next)
+    /// Moves a name out of the instruction, unless it is that of a constant.
+    fn take(&mut self, kind: u16, name: &mut u8) {
+        let constant = if kind == UNIFORMS { RZ } else { PT };
+        let room = self.names.get_mut(usize::from(self.name_count));
+        if let Some(room) = room.filter(|_| *name != constant) {
+            *room = kind + u16::from(std::mem::take(name));
+            self.name_count += 1;
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::analysis::Links;
-    use crate::sass::Flow;
+    use crate::sass::{Flow, Word};
 
     const CONTROL: u128 = 0x000f_c000 << 96;
 
@@ -261,7 +136,7 @@ mod tests {
             .collect();
         let flows = (Word::all(&code).zip(0..)).map(|(word, at)| Flow::of(word, 16 * at, 80));
         let cfg = Cfg::new(flows, &Links::default());
-        hash(&code, Decoder::for_sm(80).unwrap(), &cfg).unwrap()
+        hash(&Code::encoded(&code, 80).unwrap(), &cfg).unwrap()
     }
 
     #[test]

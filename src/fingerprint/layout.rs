@@ -1,9 +1,9 @@
 //! The pieces of a cubin that code can refer to, and the references between them.
 
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
+use foldhash::HashMap;
 use twox_hash::XxHash3_64;
 
 use super::{Digest, Summary};

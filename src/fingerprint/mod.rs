@@ -7,17 +7,18 @@
 mod banks;
 mod dataflow;
 mod layout;
+mod webs;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use twox_hash::XxHash3_64;
 
 use crate::analysis::Analysis;
 use crate::cubin::{Cubin, Function};
-use crate::sass::Decoder;
+use crate::sass::Code;
 use crate::sync::lock;
 use layout::{Layout, Piece, Reference};
 
@@ -58,7 +59,7 @@ impl Fingerprints {
     pub fn of(&self, cubin: &Cubin, function: &Function, sameness: Sameness) -> Option<u64> {
         let root = Piece::Section(function.section);
         // Pieces are numbered as they are met, which also ends recursion.
-        let mut numbers = HashMap::from([(root, 0)]);
+        let mut numbers = HashMap::from_iter([(root, 0)]);
         let mut met = vec![root];
         let mut digest = Digest::default();
         let mut next = 0;
@@ -104,8 +105,8 @@ impl Fingerprints {
         let hash = match sameness {
             Sameness::Exact => XxHash3_64::oneshot(&code),
             Sameness::Dataflow => {
-                let decoder = Decoder::for_sm(cubin.header.target.sm)?;
-                dataflow::hash(&code, decoder, Analysis::of(cubin, function)?.cfg().ok()?)?
+                let code = Code::encoded(&code, cubin.header.target.sm)?;
+                dataflow::hash(&code, Analysis::of(cubin, function)?.cfg().ok()?)?
             }
         };
         Some(Summary { hash, references })
@@ -125,6 +126,7 @@ pub fn of_listing(code: &[u8]) -> u64 {
 struct Digest(Vec<u8>);
 
 impl Hasher for Digest {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }

@@ -1,8 +1,9 @@
 //! The forms of a function's name. A library repeats each name for every architecture, and
 //! demangling is slow, so each is worked out once.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
+
+use foldhash::HashMap;
 
 use crate::names;
 use crate::sync::lock;

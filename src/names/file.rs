@@ -21,10 +21,14 @@ static TAGS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&tags.join("|")).expect("the pattern is valid")
 });
 
+/// The last part of a path of any system, which may reach into an archive.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\', '!']).next().unwrap_or(path)
+}
+
 /// The last part of `path`, without version numbers and the tags of a Python build.
 pub fn unversioned_file_name(path: &str) -> String {
-    let name = path.rsplit(['/', '\\', '!']).next().unwrap_or(path);
-    TAGS.replace_all(name, "$1$2").into_owned()
+    TAGS.replace_all(file_name(path), "$1$2").into_owned()
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ mod syntax;
 
 pub use contrast::shorten_apart;
 pub use demangle::demangle;
-pub use file::unversioned_file_name;
+pub use file::{file_name, unversioned_file_name};
 pub use key::{match_key, template, without_params};
 pub use nvcc::{translation_unit, without_static_prefix};
 pub use shorten::shorten;

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr3, memmem};
 
+use crate::binary::text;
+
 /// A position in PTX text. A token is a word (`ld.shared::cta.f32`, `%r1`), a string or one other byte.
 #[derive(Clone)]
 pub struct Lexer<'a> {
@@ -14,8 +16,19 @@ pub struct Lexer<'a> {
     next_quote: usize,
 }
 
+/// By byte, whether it can be part of a word.
+const IS_WORD_BYTE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%' | b'.');
+        byte += 1;
+    }
+    table
+};
+
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%' | b'.')
+    IS_WORD_BYTE[usize::from(byte)]
 }
 
 impl<'a> Lexer<'a> {
@@ -55,6 +68,29 @@ impl<'a> Lexer<'a> {
         found
     }
 
+    /// As [`Self::eat`], at less cost, for a byte that is a token by itself.
+    pub fn eat_byte(&mut self, expected: u8) -> bool {
+        let before = self.at;
+        self.skip_space_and_comments();
+        let found = self.text.get(self.at) == Some(&expected);
+        self.at = if found { self.at + 1 } else { before };
+        found
+    }
+
+    /// Takes all that comes before the next `;`, if it has only single spaces, no comment and no string.
+    pub fn tidy_rest_of_statement(&mut self) -> Option<&'a [u8]> {
+        let rest = self.text[self.at..].trim_ascii_start();
+        let mut previous = 0;
+        let length = rest.iter().position(|&byte| {
+            let is_gap = std::mem::replace(&mut previous, byte) == byte && byte == b' ';
+            is_gap || matches!(byte, ..b' ' | b';' | b'/' | b'#' | b'"')
+        })?;
+        (rest[length] == b';').then(|| {
+            self.at = self.text.len() - rest.len() + length;
+            rest[..length].trim_ascii_end()
+        })
+    }
+
     /// Takes the next token if it is an integer.
     pub fn number(&mut self) -> Option<u32> {
         let value = integer(self.peek()?)?;
@@ -71,10 +107,11 @@ impl<'a> Lexer<'a> {
             }
             let plain = &self.text[self.at..self.next_quote];
             self.at += memchr3(b'{', b'}', b'/', plain).unwrap_or(plain.len());
-            match self.next()? {
-                b"{" => depth += 1,
-                b"}" => depth -= 1,
-                _ => {}
+            match self.text[self.at..] {
+                [b'{', ..] => (depth, self.at) = (depth + 1, self.at + 1),
+                [b'}', ..] => (depth, self.at) = (depth - 1, self.at + 1),
+                [b'/', b'/' | b'*', ..] => self.skip_space_and_comments(),
+                _ => _ = self.next()?,
             }
         }
         Some(())
@@ -103,11 +140,12 @@ impl<'a> Lexer<'a> {
 
     fn skip_word(&mut self) {
         loop {
-            self.at += match self.text[self.at..] {
-                [byte, ..] if is_word_byte(byte) => 1,
-                [b':', b':', ..] => 2,
-                _ => return,
-            };
+            let rest = &self.text[self.at..];
+            self.at += rest.iter().take_while(|&&byte| is_word_byte(byte)).count();
+            if !self.text[self.at..].starts_with(b"::") {
+                return;
+            }
+            self.at += 2;
         }
     }
 
@@ -153,5 +191,5 @@ fn integer(token: &[u8]) -> Option<u32> {
 
 /// A token as text.
 pub fn string(token: &[u8]) -> String {
-    String::from_utf8_lossy(token).into_owned()
+    text(token).into_owned()
 }

@@ -1,9 +1,11 @@
 //! The directives and instructions of one PTX function.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::Function;
 use super::lexer::{Lexer, string};
+use crate::binary::text;
 
 /// A launch directive, declaration or pragma.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,25 +18,41 @@ pub struct Directive {
 
 /// One instruction. Its text has single spaces, no comments and no `;`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Instruction {
+pub struct Instruction<'a> {
     /// Its position in the module's text.
     pub offset: usize,
     /// The last label before it, if no other instruction lies between.
-    pub label: Option<String>,
+    pub label: Option<Cow<'a, str>>,
     /// The predicate without its `@`: `%p1`, `!%p1`.
-    pub guard: Option<String>,
+    pub guard: Option<Cow<'a, str>>,
     /// `ld`.
-    pub opcode: String,
+    pub opcode: Cow<'a, str>,
     /// `global.v4.f32`.
-    pub modifiers: String,
-    pub operands: String,
+    pub modifiers: Cow<'a, str>,
+    pub operands: Cow<'a, str>,
     /// The source that it came from.
     pub location: Option<Location>,
     /// The call through which that source was inlined.
     pub inlined_at: Option<Location>,
 }
 
-impl fmt::Display for Instruction {
+impl Instruction<'_> {
+    pub fn into_owned(self) -> Instruction<'static> {
+        let owned = |text: Cow<str>| Cow::Owned(text.into_owned());
+        Instruction {
+            offset: self.offset,
+            label: self.label.map(owned),
+            guard: self.guard.map(owned),
+            opcode: owned(self.opcode),
+            modifiers: owned(self.modifiers),
+            operands: owned(self.operands),
+            location: self.location,
+            inlined_at: self.inlined_at,
+        }
+    }
+}
+
+impl fmt::Display for Instruction<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(guard) = &self.guard {
             write!(f, "@{guard} ")?;
@@ -85,7 +103,10 @@ impl Function {
     }
 
     /// The instructions in order, each parsed when it is asked for. `text` is the module's.
-    pub fn instructions<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = Instruction> + use<'a> {
+    pub fn instructions<'a>(
+        &self,
+        text: &'a [u8],
+    ) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
         self.statements(text)
             .filter_map(|statement| match statement {
                 Statement::Instruction(instruction) => Some(instruction),
@@ -103,9 +124,9 @@ impl Function {
     }
 }
 
-enum Statement {
+enum Statement<'a> {
     Directive(Directive),
-    Instruction(Instruction),
+    Instruction(Instruction<'a>),
 }
 
 struct Statements<'a> {
@@ -115,16 +136,16 @@ struct Statements<'a> {
     inlined_at: Option<Location>,
 }
 
-impl Iterator for Statements<'_> {
-    type Item = Statement;
+impl<'a> Iterator for Statements<'a> {
+    type Item = Statement<'a>;
 
-    fn next(&mut self) -> Option<Statement> {
+    fn next(&mut self) -> Option<Statement<'a>> {
         loop {
             match self.lexer.next()? {
                 b"{" | b"}" | b";" => {}
                 b".loc" => self.read_loc(),
                 [b'.', name @ ..] => return Some(Statement::Directive(self.directive(name))),
-                label if self.lexer.eat(b":") => self.label = Some(label),
+                label if self.lexer.eat_byte(b':') => self.label = Some(label),
                 first => return self.instruction(first).map(Statement::Instruction),
             }
         }
@@ -143,23 +164,30 @@ impl<'a> Statements<'a> {
         }
     }
 
-    fn instruction(&mut self, mut first: &'a [u8]) -> Option<Instruction> {
+    fn instruction(&mut self, mut first: &'a [u8]) -> Option<Instruction<'a>> {
         let offset = self.lexer.token_start();
         let mut guard = None;
         if first == b"@" {
-            let negation = if self.lexer.eat(b"!") { "!" } else { "" };
-            guard = Some(negation.to_owned() + &string(self.lexer.next()?));
+            let is_negated = self.lexer.eat_byte(b'!');
+            let name = text(self.lexer.next()?);
+            guard = Some(if is_negated {
+                format!("!{name}").into()
+            } else {
+                name
+            });
             first = self.lexer.next()?;
         }
-        let mnemonic = String::from_utf8_lossy(first);
-        let (opcode, modifiers) = mnemonic.split_once('.').unwrap_or((&mnemonic, ""));
+        let mut parts = first.splitn(2, |&byte| byte == b'.');
         Some(Instruction {
             offset,
-            label: self.label.take().map(string),
+            label: self.label.take().map(text),
             guard,
-            opcode: opcode.to_owned(),
-            modifiers: modifiers.to_owned(),
-            operands: join_until(&mut self.lexer, |token| token == b";"),
+            opcode: text(parts.next()?),
+            modifiers: text(parts.next().unwrap_or_default()),
+            operands: match self.lexer.tidy_rest_of_statement() {
+                Some(operands) => text(operands),
+                None => join_until(&mut self.lexer, |token| token == b";").into(),
+            },
             location: self.location,
             inlined_at: self.inlined_at,
         })

@@ -88,13 +88,13 @@ fn reads_instructions() {
     let code: Vec<_> = module().functions[1]
         .instructions(TEXT.as_bytes())
         .collect();
-    let opcodes: Vec<_> = code.iter().map(|i| i.opcode.as_str()).collect();
+    let opcodes: Vec<_> = code.iter().map(|i| &*i.opcode).collect();
     assert_eq!(
         opcodes,
         ["ld", "ld", "setp", "bra", "st", "call", "ld", "st", "ret"]
     );
     assert_eq!(
-        (code[1].modifiers.as_str(), code[1].operands.as_str()),
+        (&*code[1].modifiers, &*code[1].operands),
         ("shared::cta.v2.f32", "{%f1, %f2}, [tile+8]")
     );
     assert_eq!(
@@ -112,6 +112,24 @@ fn reads_instructions() {
         (Some("DONE"), None)
     );
     assert_eq!(code[8].label, None);
+}
+
+#[test]
+fn operands_read_the_same_however_they_are_spaced() {
+    for operands in [
+        "%r1, %r2",
+        "\t%r1,  %r2 ",
+        "%r1,\n%r2",
+        "%r1, /* ; */ %r2",
+        "%r1, %r2 // ;\n",
+    ] {
+        let text = format!(".version 8.0 .entry k() {{ top : mov.b32 {operands}; ret; }}");
+        let module = Module::parse(text.as_bytes()).unwrap();
+        let code: Vec<_> = module.functions[0].instructions(text.as_bytes()).collect();
+        let texts: Vec<_> = code.iter().map(ToString::to_string).collect();
+        assert_eq!(texts, ["mov.b32 %r1, %r2", "ret"], "{operands:?}");
+        assert_eq!(code[0].label.as_deref(), Some("top"));
+    }
 }
 
 #[test]

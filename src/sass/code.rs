@@ -162,6 +162,13 @@ impl<'a> Code<'a> {
         move |index| footprints?.of(words.get(index)?)
     }
 
+    /// As [`Self::registers`], for asking about many instructions.
+    pub fn all_registers(&self) -> impl Fn(usize) -> Option<Registers> + use<'a> {
+        let (code, footprint) = (*self, self.footprints());
+        #[inline(always)]
+        move |index| (footprint(index).map(|it| it.registers())).or_else(|| code.registers(index))
+    }
+
     #[inline]
     fn decodable(&self, index: usize) -> Option<(&'static Decoder, Word)> {
         self.decoder.zip(self.word(index))

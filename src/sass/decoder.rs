@@ -1,7 +1,7 @@
 //! Words into instructions, by the table of their architecture.
 
 use super::alias::alias;
-use super::lookup::Field;
+use super::lookup::{Field, Key};
 use super::table::{Form, Span, Table};
 use super::template::zero_uniform;
 use super::{Guard, Instruction, Mnemonic, Modifiers, RegisterRanges, Registers, Value, Word};
@@ -12,6 +12,8 @@ pub struct Decoder {
     table: Table,
     /// For each `Word::form`, its position in the table, or one beyond.
     positions: Box<[u16; Word::FORMS]>,
+    /// For each `Word::form`, its opcode if no other bits have a say in it.
+    opcodes: Vec<Option<&'static str>>,
     zero_uniform: u8,
 }
 
@@ -19,12 +21,20 @@ impl Decoder {
     /// A decoder that uses `table` for compute capability `sm`.
     pub fn new(table: Table, sm: u32) -> Decoder {
         let mut positions = Box::new([u16::MAX; Word::FORMS]);
+        let mut opcodes = vec![None; Word::FORMS];
         for (position, form) in (0..).zip(&table.forms) {
+            let spelling = form
+                .mnemonic
+                .first()
+                .map(|&it| &table.spellings[usize::from(it)]);
+            let only = spelling.filter(|it| it.0 == Key::default());
+            opcodes[usize::from(form.form)] = only.and_then(|it| Some(it.get(Word(0))?.first()?.0));
             positions[usize::from(form.form)] = position;
         }
         Decoder {
             table,
             positions,
+            opcodes,
             zero_uniform: zero_uniform(sm),
         }
     }
@@ -36,9 +46,11 @@ impl Decoder {
     /// `LDG` for `LDG.E.128`, in a few nanoseconds. The modifiers are not looked at.
     #[inline]
     pub fn opcode(&self, word: Word) -> Option<&'static str> {
-        let spelling = *self.form(word)?.mnemonic.first()?;
-        let names = self.table.spellings[usize::from(spelling)].get(word)?;
-        Some(names.first()?.0)
+        self.opcodes[word.form()].or_else(|| {
+            let spelling = *self.form(word)?.mnemonic.first()?;
+            let names = self.table.spellings[usize::from(spelling)].get(word)?;
+            Some(names.first()?.0)
+        })
     }
 
     /// The opcode and its modifiers.

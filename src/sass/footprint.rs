@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use super::lookup::{Field, Key};
 use super::predicates::PredicateResults;
 use super::table::{Form, Span, Table};
-use super::{Decoder, RegisterRange, Word};
+use super::{Decoder, RegisterRange, Registers, Word};
 
 /// The bits that choose a row lie in the 64 from here on.
 const FIRST_KEY_BIT: u8 = 48;
@@ -29,15 +29,25 @@ pub struct Footprint {
 impl Footprint {
     /// The most registers in one range.
     pub const WIDEST: u8 = 4;
+
+    #[inline(always)]
+    pub fn registers(&self) -> Registers {
+        let mut registers = Registers::default();
+        (self.reads.iter()).for_each(|it| registers.reads.push(it.first, it.count));
+        registers.writes.push(self.writes.first, self.writes.count);
+        registers
+    }
 }
 
 pub struct Footprints {
-    /// By `Word::form`. The default plan leads to no shape.
+    /// By `Word::form`. The default plan leads to no fields.
     plans: Vec<Plan>,
-    shapes: Vec<Option<Shape>>,
+    fields: Vec<Option<Fields>>,
+    /// Beside each, a mask of the bytes that name registers.
+    register_bytes: Vec<u128>,
 }
 
-/// How to find the shape of a form's words.
+/// How to find the register fields of a form's words.
 #[derive(Clone, Copy, Debug, Default)]
 struct Plan {
     /// Each run of key bits is shifted down to its place in the row's number, and masked.
@@ -48,9 +58,19 @@ struct Plan {
     predicates: PredicateResults,
 }
 
+impl Plan {
+    #[inline(always)]
+    fn row(&self, word: Word) -> usize {
+        let key = word.bits(FIRST_KEY_BIT.into(), 64);
+        let runs = self.shifts.iter().zip(self.masks);
+        let row = runs.fold(0, |row, (&shift, mask)| row | (key >> shift) as u16 & mask);
+        self.first_row as usize + usize::from(row)
+    }
+}
+
 /// For each range, the byte of the word that names its first register, and its length.
 #[derive(Clone, Copy, Debug)]
-struct Shape {
+struct Fields {
     reads: [(u8, u8); 3],
     writes: [(u8, u8); 1],
 }
@@ -65,27 +85,39 @@ impl Footprints {
     fn new(table: &Table) -> Self {
         let mut all = Self {
             plans: vec![Plan::default(); Word::FORMS],
-            shapes: vec![None],
+            fields: vec![None],
+            register_bytes: Vec::new(),
         };
         for form in &table.forms {
             all.plans[usize::from(form.form)] = all.plan(table, form).unwrap_or_default();
         }
+        let mask = |fields: &Option<Fields>| {
+            let ranges = fields
+                .iter()
+                .flat_map(|it| it.reads.iter().chain(&it.writes));
+            let used = ranges.filter(|(_, count)| *count > 0);
+            used.fold(0, |mask, (byte, _)| mask | 0xff << (8 * byte))
+        };
+        all.register_bytes = all.fields.iter().map(mask).collect();
         all
+    }
+
+    /// A mask of the bytes of a word that name general registers; empty if it does not fit.
+    #[inline(always)]
+    pub fn register_bytes(&self, word: Word) -> u128 {
+        self.register_bytes[self.plans[word.form()].row(word)]
     }
 
     #[inline(always)]
     pub fn of(&self, bytes: &[u8; Word::SIZE]) -> Option<Footprint> {
         let word = Word(u128::from_le_bytes(*bytes));
         let plan = &self.plans[word.form()];
-        let key = word.bits(FIRST_KEY_BIT.into(), 64);
-        let runs = plan.shifts.iter().zip(plan.masks);
-        let row = runs.fold(0, |row, (&shift, mask)| row | (key >> shift) as u16 & mask);
-        let shape = self.shapes[plan.first_row as usize + usize::from(row)].as_ref()?;
+        let fields = self.fields[plan.row(word)].as_ref()?;
         let range = |(byte, count): (u8, u8)| RegisterRange {
             first: bytes[usize::from(byte) % Word::SIZE],
             count,
         };
-        let ([a, b, c], [result]) = (shape.reads, shape.writes);
+        let ([a, b, c], [result]) = (fields.reads, fields.writes);
         Some(Footprint {
             reads: [range(a), range(b), range(c)],
             writes: range(result),
@@ -107,7 +139,7 @@ impl Footprints {
             .flatten()
             .map(|it| PredicateResults::of(it.0));
         let mut plan = Plan {
-            first_row: self.shapes.len() as u32,
+            first_row: self.fields.len() as u32,
             is_uniform: form.uniform,
             predicates: results.reduce(PredicateResults::or)?,
             ..Plan::default()
@@ -127,13 +159,13 @@ impl Footprints {
         if rest != 0 {
             return None;
         }
-        self.shapes.extend((0..1_u16 << filled).map(|row| {
+        self.fields.extend((0..1_u16 << filled).map(|row| {
             let runs = plan.shifts.iter().zip(plan.masks);
             let key = runs.fold(0, |key, (shift, mask)| {
                 key | u128::from(row & mask) << shift
             });
             let word = Word(key << FIRST_KEY_BIT);
-            Some(Shape {
+            Some(Fields {
                 reads: by_byte(reads.get(word)?)?,
                 writes: by_byte(writes.get(word)?)?,
             })
@@ -161,24 +193,16 @@ fn by_byte<const N: usize>(spans: &[Span]) -> Option<[(u8, u8); N]> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::RegisterRanges;
     use super::*;
 
     #[test]
     fn agrees_with_the_general_tables_on_random_words() {
-        let gather = |ranges: &[RegisterRange]| {
-            let mut all = RegisterRanges::default();
-            ranges.iter().for_each(|it| all.push(it.first, it.count));
-            all
-        };
         let (mut random, mut compared) = (fastrand::Rng::with_seed(1), 0);
         for sm in [70, 75, 80, 89, 90, 100, 120] {
             let (decoder, footprints) = Decoder::for_sm(sm).zip(Footprints::for_sm(sm)).unwrap();
             for word in (0..100_000).map(|_| Word(random.u128(..))) {
                 if let Some(flat) = footprints.of(&word.0.to_le_bytes()) {
-                    let general = decoder.registers(word).unwrap();
-                    assert_eq!(gather(&flat.reads), general.reads, "{word:x?}");
-                    assert_eq!(gather(&[flat.writes]), general.writes, "{word:x?}");
+                    assert_eq!(Some(flat.registers()), decoder.registers(word), "{word:x?}");
                     compared += 1;
                 }
             }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 pub const PT: u8 = 7;
 
 /// One instruction. It prints as `cuobjdump -sass` does, with single spaces and no `;`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Instruction {
     /// The predicate that decides whether a lane executes it; `None` if every lane does.
     pub guard: Option<Guard>,
@@ -64,7 +64,7 @@ impl std::ops::Deref for Modifiers {
 }
 
 /// `@P0`, `@!P1` or `@UP2`; prints with its `@`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Guard {
     /// The predicate's number; see [`PT`].
     pub index: u8,
@@ -75,7 +75,7 @@ pub struct Guard {
 }
 
 /// A value with the marks around it, as in `-|R4|.reuse.H0_H0`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub struct Operand {
     /// What it names.
     pub value: Value,
@@ -111,7 +111,7 @@ impl From<Value> for Operand {
 }
 
 /// What an operand names.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Value {
     /// `R4`; `RZ` is 255.
     Register(u8),
@@ -149,7 +149,7 @@ pub enum Value {
 }
 
 /// The sum inside a pair of brackets: `R2.X4+UR4+0x10`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Address {
     /// The per-lane register, if one is printed.
     pub base: Option<u8>,
@@ -163,7 +163,7 @@ pub struct Address {
 
 /// A floating-point literal of any width, widened to the bits of an `f64`. A NaN keeps only its
 /// sign and whether it is quiet, as in a listing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Float(u64);
 
 impl Float {

@@ -14,6 +14,7 @@ mod predicates;
 mod print;
 mod registers;
 mod roles;
+mod shape;
 mod table;
 mod template;
 #[cfg(test)]
@@ -29,4 +30,5 @@ pub use instruction::{
     Address, Float, Guard, Instruction, Mnemonic, Modifiers, Operand, PT, Value,
 };
 pub use registers::{RZ, RegisterRange, RegisterRanges, Registers};
+pub use shape::ByShape;
 pub use word::Word;

@@ -9,6 +9,8 @@ impl Word {
     pub const SIZE: usize = 16;
     /// How many values [`Word::form`] can take.
     pub const FORMS: usize = 1 << 13;
+    /// Bits from here on schedule an instruction and do not change what it does.
+    pub const CONTROL_BIT: u32 = 105;
 
     /// The whole words of a code section, in order; a trailing fragment is left out.
     pub fn all(code: &[u8]) -> impl ExactSizeIterator<Item = Word> + DoubleEndedIterator + Clone {
@@ -47,6 +49,20 @@ impl Word {
     #[inline]
     pub fn guard(self) -> Option<(u8, bool)> {
         (self.bits(12, 4) != 7).then(|| (self.bits(12, 3) as u8, self.bit(15)))
+    }
+
+    /// The word without its scheduling fields.
+    #[inline]
+    pub fn unscheduled(self) -> Self {
+        Self(self.0 & !(!0 << Self::CONTROL_BIT))
+    }
+
+    /// A hash of `bits` bits, for caches.
+    #[inline]
+    pub fn bucket(self, bits: u32) -> usize {
+        let high = ((self.0 >> 64) as u64).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (self.0 as u64 ^ high.rotate_left(32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed >> (64 - bits)) as usize
     }
 
     /// Cycles that the scheduler waits before it issues the warp's next instruction.

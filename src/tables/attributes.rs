@@ -1,7 +1,8 @@
 //! The `attributes` table.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::{Cell, Rows, Table};
 use crate::binary::{hex, u16_at, words};
@@ -68,7 +69,7 @@ fn rows(image: &Arc<OpenImage>) -> Vec<Record> {
     let Some(cubin) = image.cubin() else {
         return Vec::new();
     };
-    let (mut by_symbol, mut by_section) = (HashMap::new(), HashMap::new());
+    let (mut by_symbol, mut by_section) = (HashMap::default(), HashMap::default());
     for (info, function) in cubin
         .functions
         .iter()

@@ -15,7 +15,7 @@ pub(super) static TABLE: Table = Table::Functions {
         columns: &[
             ("ordinal", |_, row| row.ordinal.into()),
             ("ptx_line", |f, row| ptx_line(f, row).into()),
-            ("label", |_, row| row.instruction.label.as_ref().into()),
+            ("label", |_, row| row.instruction.label.as_deref().into()),
             ("guard", |_, row| {
                 (row.instruction
                     .guard
@@ -23,9 +23,9 @@ pub(super) static TABLE: Table = Table::Functions {
                     .map(|guard| format!("@{guard}")))
                 .into()
             }),
-            ("opcode", |_, row| (&row.instruction.opcode).into()),
-            ("modifiers", |_, row| (&row.instruction.modifiers).into()),
-            ("operands", |_, row| (&row.instruction.operands).into()),
+            ("opcode", |_, row| (&*row.instruction.opcode).into()),
+            ("modifiers", |_, row| (&*row.instruction.modifiers).into()),
+            ("operands", |_, row| (&*row.instruction.operands).into()),
             ("text", |_, row| row.instruction.to_string().into()),
             ("source_file", |f, row| {
                 source(f, row).map(|(file, _)| file).into()
@@ -37,7 +37,7 @@ pub(super) static TABLE: Table = Table::Functions {
 
 struct Row {
     ordinal: usize,
-    instruction: Instruction,
+    instruction: Instruction<'static>,
 }
 
 fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
@@ -46,7 +46,13 @@ fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
         ordinal,
         instruction,
     };
-    Some(instructions.enumerate().map(row).collect())
+    Some(
+        instructions
+            .map(Instruction::into_owned)
+            .enumerate()
+            .map(row)
+            .collect(),
+    )
 }
 
 fn ptx_line(function: &OpenFunction, row: &Row) -> Option<usize> {

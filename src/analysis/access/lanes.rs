@@ -7,9 +7,10 @@ use std::any::TypeId;
 use std::array;
 use std::rc::Rc;
 
+use foldhash::HashMap;
+
 pub const WARP: usize = 32;
 pub type Warp = [u32; WARP];
-pub type FastMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 
 const MOST_ARGUMENTS: usize = 5;
 
@@ -46,8 +47,8 @@ struct Vector {
 pub struct Store {
     warps: usize,
     vectors: Vec<Vector>,
-    places: FastMap<Rc<[Warp]>, u32>,
-    results: FastMap<(TypeId, u128, u128, u64), Lanes>,
+    places: HashMap<Rc<[Warp]>, u32>,
+    results: HashMap<(TypeId, u128, u128, u64), Lanes>,
 }
 
 impl Store {

@@ -27,6 +27,8 @@ mod walk;
 
 use std::cell::RefCell;
 
+use foldhash::HashMap;
+
 pub use cost::Cost;
 pub use layout::{Change, Layout, layouts};
 pub use step::Direction;
@@ -35,7 +37,7 @@ pub use unknown::Unknown;
 use super::{Analysis, Entry, Obstacle};
 
 use cost::{Request, SECTOR_BYTES};
-use lanes::{FastMap, Lanes, Store, WARP, Warp};
+use lanes::{Lanes, Store, WARP, Warp};
 use program::Program;
 use state::{Cell, Geometry, Machine};
 use step::Site;
@@ -83,13 +85,13 @@ struct Caches {
     steps: Steps,
     cells: Vec<Cell>,
     /// By the number of warps.
-    blocks: FastMap<usize, BlockCache>,
+    blocks: HashMap<usize, BlockCache>,
 }
 
 struct BlockCache {
     store: Store,
     /// With whether it is the same for any number of warps.
-    costs: FastMap<(Request, Lanes, u32, Lanes), (Cost, bool)>,
+    costs: HashMap<(Request, Lanes, u32, Lanes), (Cost, bool)>,
 }
 
 thread_local! {
@@ -123,7 +125,7 @@ fn observe<T>(
             .retain(|_, cache| cache.store.bytes() < KEPT_BYTES);
         let cache = (caches.blocks.entry(warps)).or_insert_with(|| BlockCache {
             store: Store::new(warps),
-            costs: FastMap::default(),
+            costs: HashMap::default(),
         });
         let (algebra, is_kernel) = (
             Algebra::new(&mut cache.store),

@@ -8,7 +8,7 @@ use super::steps::{Arithmetic, Steps};
 use super::value::Cause;
 use crate::analysis::effort::Effort;
 use crate::analysis::{Cfg, Obstacle};
-use crate::sass::{Code, Transfer};
+use crate::sass::{Code, Registers, Transfer};
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
@@ -62,7 +62,7 @@ impl<'a> Program<'a> {
             aliases_stack,
             effort: Effort::for_code(code.len()),
         };
-        let mut stack_escapes = false;
+        let (mut stack_escapes, registers) = (false, code.all_registers());
         let reachable = cfg
             .blocks()
             .iter()
@@ -71,7 +71,9 @@ impl<'a> Program<'a> {
         for (_, block) in reachable {
             program.aliases_stack |= block.flow.transfer == Transfer::OpaqueCall;
             for index in block.instructions.clone() {
-                stack_escapes |= program.add(index).ok_or(Obstacle::UnknownEncoding(index))?;
+                stack_escapes |= program
+                    .add(index, &registers)
+                    .ok_or(Obstacle::UnknownEncoding(index))?;
             }
         }
         program.aliases_stack &= stack_escapes;
@@ -80,12 +82,16 @@ impl<'a> Program<'a> {
 
     /// Takes note of an instruction, and tells whether it forms a pointer into the stack.
     #[inline]
-    fn add(&mut self, index: usize) -> Option<bool> {
+    fn add(
+        &mut self,
+        index: usize,
+        registers: impl Fn(usize) -> Option<Registers>,
+    ) -> Option<bool> {
         let (entry, pointer) = (
             &mut self.entries[index],
             REGISTERS + Slot::from(STACK_POINTER),
         );
-        entry.arithmetic = self.steps.arithmetic(&self.code, index);
+        entry.arithmetic = self.steps.arithmetic(&self.code, index, registers);
         if let Some(arithmetic) = entry.arithmetic {
             self.slots = self.slots.max(arithmetic.results().end.into());
             return Some(

@@ -7,10 +7,8 @@ use std::ops::Range;
 
 use super::lower::lower;
 use super::step::{REGISTERS, Slot, Step};
-use crate::sass::{Code, PT, RZ, Word};
+use crate::sass::{Code, PT, RZ, Registers, Word};
 
-/// Bits from here on schedule an instruction and do not change what it does.
-const CONTROL_BITS: u32 = 105;
 const MOST_STEPS: usize = 1 << 16;
 const HASH_BITS: u32 = 17;
 
@@ -81,10 +79,8 @@ impl Steps {
 
     #[inline]
     pub fn place(&mut self, code: &Code, index: usize) -> Option<u32> {
-        let word = encoding(code, index).map_or(0, |word| word.0 & !(!0 << CONTROL_BITS));
-        let folded = (word as u64 ^ ((word >> 64) as u64).rotate_left(23))
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash = (folded >> (64 - HASH_BITS)) as usize;
+        let word = encoding(code, index).map_or(0, |word| word.unscheduled().0);
+        let hash = Word(word).bucket(HASH_BITS);
         if word == 0
             || self
                 .steps
@@ -105,7 +101,12 @@ impl Steps {
     }
 
     #[inline]
-    pub fn arithmetic(&mut self, code: &Code, index: usize) -> Option<Arithmetic> {
+    pub fn arithmetic(
+        &mut self,
+        code: &Code,
+        index: usize,
+        registers: impl Fn(usize) -> Option<Registers>,
+    ) -> Option<Arithmetic> {
         let word = encoding(code, index)?;
         let kind = self.kinds[word.form()]
             .get_or_insert_with(|| code.opcode(index).map_or(Kind::Other, kind));
@@ -115,7 +116,7 @@ impl Steps {
         if (0..predicates.into()).any(|field: u32| word.bits(81 + 3 * field, 3) != u64::from(PT)) {
             return None;
         }
-        let registers = code.registers(index)?;
+        let registers = registers(index)?;
         let &[results] = registers.writes.ranges() else {
             return None;
         };

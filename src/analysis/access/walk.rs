@@ -7,7 +7,9 @@ mod merge;
 
 use std::collections::BTreeSet;
 
-use super::lanes::{FastMap, Lanes};
+use foldhash::HashMap;
+
+use super::lanes::Lanes;
 use super::program::{Program, Summary};
 use super::state::{CellId, Machine};
 use super::step::{Condition, Operation, REGISTERS, Slot, UNIFORMS};
@@ -66,8 +68,8 @@ struct Walk<'a, 'code> {
     spare: Vec<CellId>,
     /// The blocks whose branch may part lanes, each with the reason. The place gives its bit in [`Edge::sides`].
     forks: Vec<(usize, Loss)>,
-    summaries: FastMap<usize, Summary>,
-    written_in_loop: FastMap<usize, Vec<Slot>>,
+    summaries: HashMap<usize, Summary>,
+    written_in_loop: HashMap<usize, Vec<Slot>>,
     observations: Vec<Option<Observation>>,
 }
 
@@ -93,8 +95,8 @@ pub fn observations(
         held: None,
         spare: Vec::new(),
         forks: Vec::new(),
-        summaries: FastMap::default(),
-        written_in_loop: FastMap::default(),
+        summaries: HashMap::default(),
+        written_in_loop: HashMap::default(),
     };
     let has_access = |index: &usize| cfg.routine(cfg.block_of(*index)?);
     let mut pending: BTreeSet<_> = walk

@@ -3,8 +3,9 @@
 //! Values are followed in address order and forgotten at the edge of a loop. So a sum that is kept
 //! in a double on purpose, or anything computed from a double in memory, is left alone.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 use super::operation::{Idiom, Operation};
 

@@ -1,6 +1,6 @@
 //! PTX as operations: what can be told of a function before ptxas has seen it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::doubles::{Origin, Origins};
 use super::operation::{Category, Detail, Operation};
@@ -13,7 +13,16 @@ use crate::sass::{Flow, Transfer, pc_of};
 const LARGEST_FAST_ANGLE: &str = "0f47CE4780";
 
 pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
-    let mut operations: Vec<_> = code.iter().map(classify).collect();
+    let mut known = HashMap::default();
+    let mut operations: Vec<_> = (code.iter())
+        .map(|it| match &*it.opcode {
+            // The only one whose operands matter.
+            "cp" => classify(it),
+            opcode => *known
+                .entry((opcode, &*it.modifiers))
+                .or_insert_with(|| classify(it)),
+        })
+        .collect();
     let Some(cfg) = graph(code) else {
         return count(&mut operations, None);
     };
@@ -34,17 +43,17 @@ pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
 
 /// `None` if a branch is indirect, or its label cannot be found.
 fn graph(code: &[Instruction]) -> Option<Cfg> {
-    let mut labels = HashMap::<_, Vec<_>>::new();
+    let mut labels = HashMap::<_, Vec<_>>::default();
     for (index, instruction) in code.iter().enumerate() {
         if let Some(label) = &instruction.label {
-            labels.entry(label.as_str()).or_default().push(index);
+            labels.entry(&**label).or_default().push(index);
         }
     }
     let flow = |(index, instruction): (usize, &Instruction)| {
-        let transfer = match instruction.opcode.as_str() {
+        let transfer = match &*instruction.opcode {
             // Inline assembly repeats its labels, each in a scope of its own.
             "bra" => {
-                let places = labels.get(instruction.operands.as_str())?;
+                let places = labels.get(&*instruction.operands)?;
                 let last_before = places.partition_point(|&at| at < index).saturating_sub(1);
                 let nearest = places[last_before..].iter().take(2);
                 Transfer::Jump(pc_of(*nearest.min_by_key(|at| at.abs_diff(index))?))
@@ -65,14 +74,14 @@ fn graph(code: &[Instruction]) -> Option<Cfg> {
 }
 
 /// The modifiers without their qualifiers: `shared` for `shared::cta`.
-fn modifiers(instruction: &Instruction) -> impl DoubleEndedIterator<Item = &str> {
-    (instruction.modifiers.split('.')).map(|it| it.split_once("::").map_or(it, |(name, _)| name))
+fn modifiers<'a>(instruction: &'a Instruction) -> impl DoubleEndedIterator<Item = &'a str> {
+    (instruction.modifiers.split('.')).map(|it| it.split_once(':').map_or(it, |(name, _)| name))
 }
 
 fn classify(instruction: &Instruction) -> Operation {
     let has = |name| modifiers(instruction).any(|it| it == name);
     let new = Operation::new;
-    match instruction.opcode.as_str() {
+    match &*instruction.opcode {
         "mma" | "wmma" | "wgmma" | "tcgen05" => matrix(instruction),
         "ld" | "ldu" | "st" | "atom" | "red" | "ldmatrix" | "stmatrix" => access(instruction),
         "cp" if has("commit_group") || has("wait_group") || has("wait_all") || has("arrive") => {
@@ -118,7 +127,7 @@ fn arithmetic(instruction: &Instruction) -> Operation {
         _ => return Operation::new(Category::Other),
     };
     let operation = Operation::new(category);
-    let operation = match instruction.opcode.as_str() {
+    let operation = match &*instruction.opcode {
         "fma" | "mad" => operation.with(Detail::Fma).doing(2 * lanes),
         "add" | "sub" | "mul" => operation.doing(lanes),
         "min" | "max" => operation.with(Detail::Max),
@@ -138,7 +147,7 @@ fn matrix(instruction: &Instruction) -> Operation {
             .map(|side| side.parse().ok());
         Some([sides.next()??, sides.next()??, sides.next()??])
     });
-    match (instruction.opcode.as_str(), modifiers(instruction).next()) {
+    match (&*instruction.opcode, modifiers(instruction).next()) {
         ("mma", _) | (_, Some("mma")) => Operation::matrix_product(shape, false),
         (_, Some("mma_async")) => Operation::matrix_product(shape, true),
         // The bytes of a fragment depend on its shape, its type and the architecture.
@@ -150,7 +159,7 @@ fn matrix(instruction: &Instruction) -> Operation {
 
 fn access(instruction: &Instruction) -> Operation {
     let find = |names: &[&str]| modifiers(instruction).find(|it| names.contains(it));
-    let opcode = instruction.opcode.as_str();
+    let opcode = &*instruction.opcode;
     let space = find(&["global", "shared", "local", "const", "param"]);
     let space = space.or(opcode.ends_with("matrix").then_some("shared"));
     let is_store = opcode.starts_with("st") || find(&["store"]).is_some();
@@ -220,7 +229,7 @@ fn mark_floats_via_doubles(
                 _ if operand.starts_with("0d") => Some(Origin::Constant),
                 _ => Some(origins.get(&operand)),
             });
-            let origin = match instruction.opcode.as_str() {
+            let origin = match &*instruction.opcode {
                 "cvt" if instruction.modifiers.ends_with("f64.f32") => Origin::Widened,
                 "cvt" | "setp" => {
                     Origin::of_arithmetic(index, sources).narrow(operations);

@@ -1,10 +1,12 @@
 //! SASS as operations. Operands cost the most to decode, so they are read only where they matter.
 
+use std::cell::RefCell;
+
 use super::doubles::{Origin, Origins};
 use super::operation::{Category, Detail, Idiom, Operation, Role};
 use super::{Count, context, count};
 use crate::analysis::{Analysis, Cfg, Loops};
-use crate::sass::{Class, Code, Instruction, Operand, RZ, Space, Value, index_of, pc_of};
+use crate::sass::{ByShape, Class, Code, Instruction, Operand, RZ, Space, Value, index_of, pc_of};
 
 const STACK_POINTER: u8 = 1;
 /// Beyond this, `sinf` takes its slow path.
@@ -18,9 +20,13 @@ pub fn of_sass(
     is_own: impl Fn(u32) -> bool,
 ) -> Vec<Count> {
     let code = &analysis.code;
-    let mut operations: Vec<_> = (0..code.len())
-        .map(|index| classify(code, index).unwrap_or(Operation::new(Category::Unknown).doing(None)))
-        .collect();
+    thread_local!(static OPERATIONS: RefCell<ByShape<Operation>> = RefCell::default());
+    let mut operations: Vec<_> = OPERATIONS.with_borrow_mut(|known| {
+        (0..code.len())
+            .map(known.cached(code, |index| classify(code, index)))
+            .map(|it| it.unwrap_or(Operation::new(Category::Unknown).doing(None)))
+            .collect()
+    });
     for pc in spills {
         if let Some(operation) = operations.get_mut(index_of(pc)) {
             operation.idiom = Some(Idiom::Spill);

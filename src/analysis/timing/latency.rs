@@ -2,7 +2,7 @@
 //!
 //! Instructions of fixed latency, which include FP64 and `mma` on that GPU, need none: their stall counts cover them.
 
-use crate::sass::{Class, Instruction, Value};
+use crate::sass::{Class, Instruction, Value, Word};
 
 /// The compute capability that the figures were measured on.
 pub const MEASURED_SM: u32 = 90;
@@ -52,26 +52,66 @@ pub enum Demand {
     AwaitScoreboard(u8),
 }
 
-/// `wavefronts` is that of a shared-memory access, if known.
-pub fn demand(
-    instruction: &Instruction,
-    stall: u32,
-    sets_scoreboard: bool,
-    wavefronts: Option<u32>,
-) -> Demand {
-    let served = |unit, interval, latency| Demand::Served {
+/// What decides an instruction's [`Demand`], apart from its scheduling fields and its addresses.
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    Always(Demand),
+    /// Only where it sets a scoreboard, and so is not of fixed latency.
+    IfScoreboard(Demand),
+    HighProduct,
+    Reconverge,
+    Memory {
+        words: u32,
+        least_interval: u32,
+        latency: u32,
+    },
+    SharedLoad {
+        words: u32,
+    },
+}
+
+impl Rule {
+    /// `wavefronts` gives those of a shared-memory access, if known.
+    pub fn demand(self, word: Word, wavefronts: impl FnOnce() -> Option<u32>) -> Demand {
+        let stall = u32::from(word.stall());
+        let sets_scoreboard = word.write_scoreboard().or(word.read_scoreboard()).is_some();
+        let (wavefronts, least_interval, latency) = match self {
+            Self::Always(demand) => return demand,
+            Self::IfScoreboard(demand) if sets_scoreboard => return demand,
+            Self::IfScoreboard(_) => return Demand::Fixed(0),
+            Self::HighProduct => return Demand::Fixed(stall.clamp(4, 6) / 2),
+            Self::Reconverge => return Demand::Fixed(REDIRECT.saturating_sub(stall)),
+            Self::Memory {
+                words,
+                least_interval,
+                latency,
+            } => (wavefronts().unwrap_or(words), least_interval, latency),
+            Self::SharedLoad { words } => match wavefronts().unwrap_or(words) {
+                wavefronts @ 4.. if words == 4 => (wavefronts, 4, 26),
+                wavefronts => (wavefronts, 4, 23),
+            },
+        };
+        let wavefronts = wavefronts.max(1);
+        Demand::Served {
+            unit: Unit::Memory,
+            interval: (WAVEFRONT * wavefronts).max(least_interval),
+            latency: latency + WAVEFRONT * (wavefronts - 1),
+        }
+    }
+}
+
+pub fn rule(instruction: &Instruction) -> Rule {
+    let by_unit = |unit, interval, latency| Demand::Served {
         unit,
         interval,
         latency,
     };
+    let served = |unit, interval, latency| Rule::Always(by_unit(unit, interval, latency));
     let words = instruction.width().unwrap_or(4).div_ceil(4);
-    let wavefronts = wavefronts.unwrap_or(words).max(1);
-    let memory = |least_interval: u32, latency: u32| {
-        served(
-            Unit::Memory,
-            (WAVEFRONT * wavefronts).max(least_interval),
-            latency + WAVEFRONT * (wavefronts - 1),
-        )
+    let memory = |least_interval, latency| Rule::Memory {
+        words,
+        least_interval,
+        latency,
     };
     let number = |index: usize| match instruction.operands.get(index)?.value {
         Value::Integer(number) => usize::try_from(number).ok(),
@@ -84,9 +124,9 @@ pub fn demand(
         )
     };
     match instruction.opcode {
-        "IMAD" if instruction.has("HI") => Demand::Fixed(stall.clamp(4, 6) / 2),
-        "IMAD" if instruction.has("WIDE") => Demand::Fixed(2),
-        "BSYNC" => Demand::Fixed(REDIRECT.saturating_sub(stall)),
+        "IMAD" if instruction.has("HI") => Rule::HighProduct,
+        "IMAD" if instruction.has("WIDE") => Rule::Always(Demand::Fixed(2)),
+        "BSYNC" => Rule::Reconverge,
         "F2F" if instruction.modifiers.last() == Some(&"F64") => served(Unit::Special, 10, 19),
         "F2F" | "F2I" | "I2F" | "FRND"
             if instruction.modifiers.iter().any(|it| it.ends_with("64")) =>
@@ -96,8 +136,8 @@ pub fn demand(
         "MUFU" | "POPC" | "FLO" | "BREV" | "F2F" | "F2I" | "I2F" | "FRND" => {
             served(Unit::Special, 8, 17)
         }
-        "LDS" if words == 4 && wavefronts >= 4 => memory(4, 26),
-        "LDS" | "LDSM" => memory(4, 23),
+        "LDS" => Rule::SharedLoad { words },
+        "LDSM" => memory(4, 23),
         "ATOMS" => memory(4, 26),
         "STS" | "STSM" | "STL" | "LDGSTS" => memory(2 * words + 2, 23),
         "STG" | "ST" | "RED" | "REDG" => memory(2 * words + 4, 33),
@@ -110,10 +150,10 @@ pub fn demand(
         "REDUX" => served(Unit::Warp, 8, 38),
         "MATCH" => served(Unit::Warp, 8, 28),
         "S2R" | "S2UR" => served(Unit::Other, 8, 34),
-        "BAR" => Demand::Barrier {
+        "BAR" => Rule::Always(Demand::Barrier {
             interval: 14,
             latency: 18,
-        },
+        }),
         "DMMA" => served(Unit::Tensor, 16, 26),
         "HGMMA" | "IGMMA" | "QGMMA" | "BGMMA" => {
             let columns = instruction.modifiers.iter().find_map(|shape| {
@@ -128,18 +168,23 @@ pub fn demand(
             let interval = (columns / 2).max(if is_register(1) { 13 } else { 16 + columns / 4 });
             served(Unit::Tensor, interval, 45 + columns / 2)
         }
-        "WARPGROUP" if instruction.has("DEPBAR") => Demand::AwaitGroups(number(1).unwrap_or(0)),
-        "DEPBAR" if number(1) == Some(0) => match instruction.operands[0].value {
+        "WARPGROUP" if instruction.has("DEPBAR") => {
+            Rule::Always(Demand::AwaitGroups(number(1).unwrap_or(0)))
+        }
+        "DEPBAR" if number(1) == Some(0) => Rule::Always(match instruction.operands[0].value {
             Value::Name(name) => name
                 .strip_prefix("SB")
                 .and_then(|it| it.parse().ok())
                 .map_or(Demand::Fixed(0), Demand::AwaitScoreboard),
             _ => Demand::Fixed(0),
-        },
-        _ if !sets_scoreboard => Demand::Fixed(0),
+        }),
         // Not measured: GPUs with two FP64 lanes in an SM, whose warps take 16 cycles each.
-        opcode if Class::of(opcode) == Class::Fp64 => served(Unit::Double, 16, 48),
-        opcode if Class::of(opcode) == Class::Texture => served(Unit::Memory, 8, 90),
-        _ => served(Unit::Other, 2, 12),
+        opcode if Class::of(opcode) == Class::Fp64 => {
+            Rule::IfScoreboard(by_unit(Unit::Double, 16, 48))
+        }
+        opcode if Class::of(opcode) == Class::Texture => {
+            Rule::IfScoreboard(by_unit(Unit::Memory, 8, 90))
+        }
+        _ => Rule::IfScoreboard(by_unit(Unit::Other, 2, 12)),
     }
 }

@@ -6,12 +6,14 @@ mod path;
 mod tests;
 mod warp;
 
+use std::cell::RefCell;
+
 pub use latency::MEASURED_SM;
 
 use super::access::Access;
 use super::{Analysis, Obstacle};
-use crate::sass::{Code, Operand, Space, Value};
-use latency::Demand;
+use crate::sass::{ByShape, Instruction, Operand, Space, Value};
+use latency::Rule;
 use path::{Paths, Stop};
 use warp::{Operation, Warp};
 
@@ -43,79 +45,79 @@ pub fn schedules<'a>(
 ) -> Result<Vec<Option<Schedule>>, Obstacle> {
     let (cfg, loops) = analysis.loops()?;
     let paths = Paths::new(analysis.code, cfg, loops);
-    let schedule = |id| {
-        let stops = paths.around(id)?;
-        let operations = stops
-            .iter()
-            .map(|&stop| operation(&analysis.code, stop, &accesses));
-        Some(run(&stops, &operations.collect::<Option<Vec<_>>>()?))
-    };
-    Ok((0..loops.all().len()).map(schedule).collect())
+    let code = &analysis.code;
+    thread_local!(static KINDS: RefCell<ByShape<Kind>> = RefCell::default());
+    KINDS.with_borrow_mut(|known| {
+        let mut kind = known.cached(code, |index| Some(Kind::of(&*code.instruction(index)?)));
+        let mut operation = |&Stop { instruction, jumps }: &Stop| {
+            let (word, kind) = (code.word(instruction)?, kind(instruction)?);
+            let wavefronts = || wavefronts(kind.is_shared.then(&accesses)?, instruction);
+            Some(Operation {
+                word,
+                demand: kind.rule.demand(word, wavefronts),
+                jumps,
+                ends_group: kind.ends_group,
+            })
+        };
+        let schedule = |id| {
+            let stops = paths.around(id)?;
+            let mut operations = Vec::with_capacity(stops.len());
+            for stop in &stops {
+                operations.push(operation(stop)?);
+            }
+            Some(run(&stops, &operations))
+        };
+        Ok((0..loops.all().len()).map(schedule).collect())
+    })
 }
 
-fn operation<'a>(
-    code: &Code,
-    Stop {
-        instruction: index,
-        jumps,
-    }: Stop,
-    accesses: impl Fn() -> &'a [Access],
-) -> Option<Operation> {
-    let word = code.word(index)?;
-    let sets_scoreboard = word.write_scoreboard().or(word.read_scoreboard()).is_some();
-    let mut operation = Operation {
-        word,
-        demand: Demand::Fixed(0),
-        jumps,
-        ends_group: false,
-    };
-    // Most instructions are plain arithmetic, which need not be decoded.
-    if !sets_scoreboard
-        && matches!(
-            code.opcode(index)?,
-            "FFMA" | "FMUL" | "FADD" | "HFMA2" | "HMMA" | "IADD3" | "LOP3" | "MOV"
-        )
-    {
-        return Some(operation);
+/// What an [`Operation`] takes from an instruction's text.
+#[derive(Clone, Copy)]
+struct Kind {
+    rule: Rule,
+    is_shared: bool,
+    ends_group: bool,
+}
+
+impl Kind {
+    fn of(instruction: &Instruction) -> Self {
+        let opcode = instruction.opcode;
+        let names_group =
+            |it: &Operand| matches!(it.value, Value::Name(name) if name.starts_with("gsb"));
+        Self {
+            rule: latency::rule(instruction),
+            is_shared: Space::of(opcode) == Some(Space::Shared) || opcode == "LDGSTS",
+            ends_group: instruction.operands.last().is_some_and(names_group),
+        }
     }
-    let instruction = code.instruction(index)?;
-    let is_shared =
-        Space::of(instruction.opcode) == Some(Space::Shared) || instruction.opcode == "LDGSTS";
-    let wavefronts = is_shared.then(accesses).and_then(|accesses| {
-        let access = accesses.get(accesses.partition_point(|access| access.instruction < index))?;
-        let cost = access.cost.ok().filter(|_| access.instruction == index)?;
-        Some(cost.actual.div_ceil(cost.requests))
-    });
-    operation.demand = latency::demand(
-        &instruction,
-        word.stall().into(),
-        sets_scoreboard,
-        wavefronts,
-    );
-    let names_group =
-        |operand: &Operand| matches!(operand.value, Value::Name(name) if name.starts_with("gsb"));
-    operation.ends_group = instruction.operands.last().is_some_and(names_group);
-    Some(operation)
+}
+
+/// For each request of the instruction with this index.
+fn wavefronts(accesses: &[Access], index: usize) -> Option<u32> {
+    let access = accesses.get(accesses.partition_point(|access| access.instruction < index))?;
+    let cost = access.cost.ok().filter(|_| access.instruction == index)?;
+    Some(cost.actual.div_ceil(cost.requests))
 }
 
 fn run(stops: &[Stop], operations: &[Operation]) -> Schedule {
     let length = operations.len();
     let first = length * WARM_UP.0.max(WARM_UP.1.div_ceil(length));
     let mut warp = Warp::default();
-    operations
-        .iter()
-        .cycle()
-        .take(first + length + 1)
-        .for_each(|operation| warp.issue(operation));
+    warp.issues.reserve_exact(first + length + 1);
+    for operation in operations.iter().cycle().take(first + length + 1) {
+        warp.issue(operation);
+    }
     let issues = warp.issues;
+    // Most causes lie in the same iteration, which spares a division.
+    let place_of = |number: usize| number.checked_sub(first).unwrap_or_else(|| number % length);
     let slot = |place: usize| {
         let (issue, before) = (issues[first + place], first + place - 1);
-        let wait =
-            issue.cycle - issues[before].cycle - u64::from(operations[before % length].occupancy());
+        let previous = &operations[place.checked_sub(1).unwrap_or(length - 1)];
+        let wait = issue.cycle - issues[before].cycle - u64::from(previous.occupancy());
         Slot {
             instruction: stops[place].instruction,
             cycle: issue.cycle - issues[first].cycle,
-            wait: (wait > 0).then_some((wait, stops[issue.after % length].instruction)),
+            wait: (wait > 0).then(|| (wait, stops[place_of(issue.after)].instruction)),
             critical: 0,
         }
     };
@@ -124,7 +126,7 @@ fn run(stops: &[Stop], operations: &[Operation]) -> Schedule {
     let cycles = issue.cycle - issues[first].cycle;
     while issue.cycle > issues[first].cycle {
         let cause = issues[issue.after];
-        slots[issue.after % length].critical += issue.cycle - cause.cycle.max(issues[first].cycle);
+        slots[place_of(issue.after)].critical += issue.cycle - cause.cycle.max(issues[first].cycle);
         issue = cause;
     }
     Schedule { cycles, slots }

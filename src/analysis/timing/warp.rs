@@ -49,9 +49,14 @@ pub struct Warp {
 }
 
 impl Warp {
+    #[inline]
     pub fn issue(&mut self, operation: &Operation) {
         let (word, number) = (operation.word, self.issues.len());
-        let awaited = (0..SCOREBOARDS).filter(|index| word.wait_mask() >> index & 1 == 1);
+        let (mut issued, mut awaited) = (self.next, word.wait_mask());
+        while awaited != 0 {
+            issued = issued.max(self.scoreboards[awaited.trailing_zeros() as usize]);
+            awaited &= awaited - 1;
+        }
         let obstacle = match operation.demand {
             Demand::Fixed(_) => None,
             Demand::Served { unit, .. } => self.units[unit as usize]
@@ -63,8 +68,7 @@ impl Warp {
             Demand::AwaitGroups(allowed) => self.groups.iter().nth_back(allowed).copied(),
             Demand::AwaitScoreboard(index) => self.scoreboards.get(usize::from(index)).copied(),
         };
-        let issued = (awaited.map(|index| self.scoreboards[index]).chain(obstacle))
-            .fold(self.next, Moment::max);
+        let issued = obstacle.map_or(issued, |obstacle| issued.max(obstacle));
         let at = |cycle: u64, later: u32| Moment {
             cycle: cycle + u64::from(later),
             after: number,
@@ -80,8 +84,10 @@ impl Warp {
                 (start, duration, reading) =
                     (start.max(*free), latency, unit.read_latency().min(latency));
                 *free = start + u64::from(interval);
+                if queue.len() == QUEUE {
+                    queue.pop_front();
+                }
                 queue.push_back(at(start, 0));
-                queue.drain(..queue.len().saturating_sub(QUEUE));
             }
             Demand::Barrier { interval, latency } => {
                 self.barrier = at(start, interval);
@@ -90,8 +96,9 @@ impl Warp {
             }
             _ => {}
         }
-        self.groups
-            .extend(operation.ends_group.then_some(at(start, duration)));
+        if operation.ends_group {
+            self.groups.push(at(start, duration));
+        }
         for (index, later) in [
             (word.write_scoreboard(), duration),
             (word.read_scoreboard(), reading),

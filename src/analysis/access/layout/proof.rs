@@ -1,8 +1,10 @@
 //! What an array's accesses cost after a change, for every value of their symbols.
 
+use foldhash::HashMap;
+
 use super::{Change, Member};
 use crate::analysis::access::cost::Request;
-use crate::analysis::access::lanes::{FastMap, Store, WARP};
+use crate::analysis::access::lanes::{Store, WARP};
 use crate::analysis::access::value::{Pattern, downwards, upwards};
 
 /// More than any GPU has. Bits above it name a block of the cluster.
@@ -28,7 +30,7 @@ pub struct Prover<'a> {
 impl<'a> Prover<'a> {
     /// The array starts at `origin`.
     pub fn new(store: &Store, members: &'a [Member], origin: u32) -> Self {
-        let (mut shapes, mut numbers) = (Vec::new(), FastMap::default());
+        let (mut shapes, mut numbers) = (Vec::new(), HashMap::default());
         let mut place = |member: &Member, warp: usize, flip: u32| {
             let addresses = member
                 .addresses(store, warp)
@@ -63,7 +65,7 @@ impl<'a> Prover<'a> {
 
     /// The wavefronts beyond the ideal, for the worst values of the symbols. `None` unless they are under `limit`.
     pub fn excess(&self, change: Change, limit: f64) -> Option<f64> {
-        let (mut costs, mut sum) = (FastMap::default(), 0.0);
+        let (mut costs, mut sum) = (HashMap::default(), 0.0);
         let mut cost = |(number, start): Placed| {
             let start = (start as i32).rem_euclid(change.period() as i32) as u32;
             *costs.entry((number, start)).or_insert_with(|| {
