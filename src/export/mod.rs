@@ -4,6 +4,7 @@
 //! last. Writers of one artifact produce the same files, so it does not matter whose rename wins.
 
 mod pending;
+mod table_file;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -11,16 +12,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringViewArray};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::array::{ArrayRef, RecordBatch, StringViewArray};
 use parquet::file::metadata::KeyValue;
 
-use crate::dataset::{ARTIFACTS, Counts, IdShift, Key, LABELS, Manifest, PROBLEMS, footer};
+use crate::dataset::{ARTIFACTS, Counts, Key, LABELS, Manifest, PROBLEMS, footer};
 use crate::engine::{self, Access, Session};
 use crate::error::Error;
 use crate::ingest::{content_hash, is_export};
 use crate::schema::{self, TableDef};
-use pending::{Pending, unwritable};
+use crate::tables::Together;
+use pending::{Pending, Writing, unwritable};
+use table_file::TableFile;
 use tables::{ALWAYS, REFERENCE, choose};
 
 pub struct Exporter {
@@ -80,10 +82,7 @@ impl Exporter {
                 return Err(refusal("no CUDA code was found in the folder".to_owned()));
             }
             self.prepare(session)?;
-            let written = missing
-                .iter()
-                .map(|table| self.write_table(session, table, key, &path));
-            for file in written.collect::<Result<Vec<_>, _>>()? {
+            for file in self.write_tables(session, &missing, key, &path)? {
                 file.publish()?;
             }
         }
@@ -104,57 +103,57 @@ impl Exporter {
                 .join(table.name)
                 .join(format!("{}.parquet", table.name));
             if !path.exists() {
-                Pending::write(path, table.arrow(), all_rows(session, table)?, None)?.publish()?;
+                let mut file = Writing::start(path, &table.arrow())?;
+                for batch in all_rows(session, table)? {
+                    file.write(batch?.columns().to_vec())?;
+                }
+                file.finish(None)?.publish()?;
             }
         }
         Ok(())
     }
 
-    fn write_table(
+    /// Returns the files in the order of `tables`.
+    fn write_tables(
         &self,
         session: &Session,
-        table: &'static TableDef,
+        tables: &[&'static TableDef],
         key: Key,
         path: &str,
-    ) -> Result<Pending, Error> {
-        let schema = with_artifact_id(table);
-        let store = |batch: Result<RecordBatch, Error>| {
-            let batch = batch?;
-            let column = |field: &Arc<Field>| {
-                let only_artifact =
-                    || Arc::new(Int64Array::from_value(1, batch.num_rows())) as ArrayRef;
-                let column = batch
-                    .column_by_name(field.name())
-                    .cloned()
-                    .unwrap_or_else(only_artifact);
-                IdShift::to_store(key).apply(table.name, field.name(), column)
-            };
-            RecordBatch::try_new(schema.clone(), schema.fields().iter().map(column).collect())
-                .map_err(arrow_error)
-        };
-        let file = key.file(&self.folder, table.name);
-        if table.name == LABELS {
-            return Pending::write(
-                file,
-                schema.clone(),
-                [self.label_rows()].into_iter().map(store),
-                None,
-            );
+    ) -> Result<Vec<Pending>, Error> {
+        let start = |table: &&'static TableDef| TableFile::start(table, key, &self.folder);
+        let mut files = tables.iter().map(start).collect::<Result<Vec<_>, _>>()?;
+        let together = Together::new(tables);
+        let (mut scanned, queried): (Vec<_>, Vec<_>) = files
+            .iter_mut()
+            .partition(|file| together.has(file.table.name));
+        if let Some(inputs) = session.inputs().next() {
+            for batches in together.run(inputs) {
+                for (name, batch) in batches.map_err(engine::explain)? {
+                    let mut files = scanned.iter_mut().filter(|file| file.table.name == name);
+                    files.try_for_each(|file| file.write(&batch))?;
+                }
+            }
         }
-        let manifest = (table.name == ARTIFACTS).then(|| self.manifest(session, path));
-        Pending::write(
-            file,
-            schema.clone(),
-            all_rows(session, table)?.map(store),
-            manifest,
-        )
+        // Backwards, so that `problems` has all that the other tables met.
+        for file in queried.into_iter().rev() {
+            match file.table.name {
+                LABELS => file.write(&self.label_rows()?)?,
+                _ => all_rows(session, file.table)?.try_for_each(|batch| file.write(&batch?))?,
+            }
+        }
+        let finish = |file: TableFile| {
+            let manifest = (file.table.name == ARTIFACTS).then(|| self.manifest(session, path));
+            file.finish(manifest)
+        };
+        files.into_iter().map(finish).collect()
     }
 
     fn label_rows(&self) -> Result<RecordBatch, Error> {
         let labels: ArrayRef = Arc::new(StringViewArray::from_iter_values(self.labels.keys()));
         let values: ArrayRef = Arc::new(StringViewArray::from_iter_values(self.labels.values()));
         RecordBatch::try_from_iter([("label", labels), ("label_value", values)])
-            .map_err(arrow_error)
+            .map_err(|error| Error::Query(error.to_string()))
     }
 
     fn manifest(&self, session: &Session, path: &str) -> KeyValue {
@@ -177,22 +176,4 @@ impl Exporter {
 fn all_rows<'a>(session: &'a Session, table: &TableDef) -> Result<engine::RowStream<'a>, Error> {
     let statement = engine::parse(&format!("select * from {}", table.name))?.remove(0);
     session.execute(statement, Access::ReadOnly)
-}
-
-fn with_artifact_id(table: &TableDef) -> SchemaRef {
-    let added = (!table.has_column("artifact_id"))
-        .then(|| Arc::new(Field::new("artifact_id", DataType::Int64, false)));
-    Arc::new(Schema::new(
-        table
-            .arrow()
-            .fields()
-            .iter()
-            .cloned()
-            .chain(added)
-            .collect::<Vec<_>>(),
-    ))
-}
-
-fn arrow_error(error: arrow::error::ArrowError) -> Error {
-    Error::Query(error.to_string())
 }

@@ -2,68 +2,143 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
+use arrow::array::{Array, ArrayRef, AsArray, DictionaryArray, RecordBatch, UInt32Array};
+use arrow::datatypes::{DataType, Field, Schema};
+use arrow::error::ArrowError;
 use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
 use parquet::basic::{Compression, ZstdLevel};
-use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::dataset::{footer, version_entry};
 use crate::error::Error;
 
 const ROW_GROUP_ROWS: usize = 256 << 10;
-/// Long names repeat, so they should stay in the dictionary.
-const DICTIONARY_BYTES: usize = 32 << 20;
+/// All tables are written at once, and each holds a row group.
+const ROW_GROUP_BYTES: usize = 16 << 20;
+/// These take kilobytes and repeat in each row of a function.
+const LONG_COLUMNS: [&str; 2] = ["name", "mangled"];
+
+/// A file that is being written. Dropping it removes it.
+pub struct Writing {
+    writer: ArrowWriter<File>,
+    schema: Arc<Schema>,
+    pending: Pending,
+}
 
 /// A whole file that is not in place yet. Dropping it removes it.
 pub struct Pending {
-    file: NamedTempFile,
+    hidden: TempPath,
     path: PathBuf,
 }
 
-impl Pending {
-    pub fn write(
-        path: PathBuf,
-        schema: SchemaRef,
-        batches: impl Iterator<Item = Result<RecordBatch, Error>>,
-        manifest: Option<KeyValue>,
-    ) -> Result<Self, Error> {
-        let failed = |error: ParquetError| unwritable(&path, error);
-        let file = hidden_beside(&path).map_err(|error| unwritable(&path, error.kind()))?;
-        let properties = WriterProperties::builder()
+impl Writing {
+    pub fn start(path: PathBuf, schema: &Schema) -> Result<Self, Error> {
+        let (file, hidden) = hidden_beside(&path).map_err(|it| unwritable(&path, it.kind()))?;
+        let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))
-            .set_dictionary_page_size_limit(DICTIONARY_BYTES)
+            .set_dictionary_page_size_limit(ROW_GROUP_BYTES)
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_key_value_metadata(Some(
-                [version_entry()].into_iter().chain(manifest).collect(),
-            ));
+            .set_key_value_metadata(Some(vec![version_entry()]));
+        for name in LONG_COLUMNS {
+            properties =
+                properties.set_column_statistics_enabled(name.into(), EnabledStatistics::None);
+        }
         // Without Arrow's own schema, every engine reads our string views as plain strings.
         let options = ArrowWriterOptions::new()
             .with_properties(properties.build())
             .with_skip_arrow_metadata(true);
-        let mut writer =
-            ArrowWriter::try_new_with_options(file.as_file(), schema, options).map_err(failed)?;
-        for batch in batches {
-            writer.write(&batch?).map_err(failed)?;
-        }
-        writer.close().map_err(failed)?;
-        file.as_file()
-            .sync_all()
+        let field = |field: &Arc<Field>| match is_long(field) {
+            true => Field::new_dictionary(
+                field.name(),
+                DataType::UInt32,
+                DataType::Utf8View,
+                field.is_nullable(),
+            ),
+            false => Field::clone(field),
+        };
+        let schema = Arc::new(Schema::new(
+            schema.fields().iter().map(field).collect::<Vec<_>>(),
+        ));
+        let writer = ArrowWriter::try_new_with_options(file, schema.clone(), options)
             .map_err(|error| unwritable(&path, error))?;
-        Ok(Self { file, path })
+        let pending = Pending { hidden, path };
+        Ok(Self {
+            writer,
+            schema,
+            pending,
+        })
     }
 
+    /// The columns are those of the schema that it was started with.
+    pub fn write(&mut self, columns: Vec<ArrayRef>) -> Result<(), Error> {
+        let encode = |(field, column): (&Arc<Field>, ArrayRef)| match field.data_type() {
+            DataType::Dictionary(..) => by_runs(&column),
+            _ => Ok(column),
+        };
+        let write = || {
+            let columns = self.schema.fields().iter().zip(columns).map(encode);
+            let batch =
+                RecordBatch::try_new(self.schema.clone(), columns.collect::<Result<_, _>>()?)?;
+            self.writer.write(&batch)?;
+            match self.writer.memory_size() > ROW_GROUP_BYTES {
+                true => self.writer.flush(),
+                false => Ok(()),
+            }
+        };
+        write().map_err(|error| unwritable(&self.pending.path, error))
+    }
+
+    pub fn finish(mut self, manifest: Option<KeyValue>) -> Result<Pending, Error> {
+        let path = &self.pending.path;
+        manifest
+            .into_iter()
+            .for_each(|entry| self.writer.append_key_value_metadata(entry));
+        self.writer
+            .finish()
+            .map_err(|error| unwritable(path, error))?;
+        self.writer
+            .inner()
+            .sync_all()
+            .map_err(|error| unwritable(path, error))?;
+        Ok(self.pending)
+    }
+}
+
+fn is_long(field: &Field) -> bool {
+    LONG_COLUMNS.contains(&field.name().as_str()) && field.data_type() == &DataType::Utf8View
+}
+
+/// A dictionary with one entry for each run of rows that share their text, so that it is hashed once.
+fn by_runs(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    let (views, mut firsts) = (column.as_string_view().views(), Vec::<u32>::new());
+    let key = |row: usize| {
+        column.is_valid(row).then(|| {
+            if firsts
+                .last()
+                .is_none_or(|&first| views[first as usize] != views[row])
+            {
+                firsts.push(row as u32);
+            }
+            firsts.len() as u32 - 1
+        })
+    };
+    let keys: UInt32Array = (0..column.len()).map(key).collect();
+    let texts = arrow::compute::take(column, &UInt32Array::from(firsts), None)?;
+    Ok(Arc::new(DictionaryArray::try_new(keys, texts)?))
+}
+
+impl Pending {
     pub fn publish(self) -> Result<(), Error> {
-        let Self { file, path } = self;
-        match file.persist(&path) {
+        let Self { hidden, path } = self;
+        match hidden.persist(&path) {
             // Another writer of this artifact finished first, and swept our copy away.
             Err(_) if footer(&path).is_ok() => {}
-            outcome => drop(outcome.map_err(|error| unwritable(&path, error.error))?),
+            outcome => outcome.map_err(|error| unwritable(&path, error.error))?,
         }
         // What killed writers left of this file is of no use now.
         let (folder, prefix) = hidden_prefix(&path);
@@ -82,7 +157,7 @@ fn hidden_prefix(path: &Path) -> (&Path, String) {
     (path.parent().unwrap_or(path), format!(".{stem}."))
 }
 
-fn hidden_beside(path: &Path) -> std::io::Result<NamedTempFile> {
+fn hidden_beside(path: &Path) -> std::io::Result<(File, TempPath)> {
     let (folder, prefix) = hidden_prefix(path);
     fs::create_dir_all(folder)?;
     // Not a private temporary file: other users' engines must be able to read it.
@@ -90,6 +165,7 @@ fn hidden_beside(path: &Path) -> std::io::Result<NamedTempFile> {
         .prefix(&prefix)
         .suffix(".tmp")
         .make_in(folder, |path| File::create_new(path))
+        .map(|file| file.into_parts())
 }
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {

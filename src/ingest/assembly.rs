@@ -123,6 +123,7 @@ impl Inputs {
                     arch: Some(job.target.to_string()),
                     group: None,
                     assembled: Some(assembled),
+                    is_checked: false.into(),
                 }));
             }
         }

@@ -1,6 +1,7 @@
 //! The entries of the index.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::assembly::Assembled;
 use super::launch::Sidecar;
@@ -42,4 +43,6 @@ pub struct Image {
     pub(super) group: Option<Arc<Source>>,
     /// For a cubin that is in no file, but made from a PTX file.
     pub assembled: Option<Assembled>,
+    /// Whether it has been unpacked and parsed, so that its damage is known.
+    pub(super) is_checked: AtomicBool,
 }

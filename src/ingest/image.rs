@@ -1,6 +1,7 @@
 //! An image during one scan. It is unpacked on first use, and freed when the scan moves on.
 
 use std::ops::Deref;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use super::{Image, Inputs, LaunchOptions, OpenFunction};
@@ -87,6 +88,13 @@ impl OpenImage {
             .or_else(|| Some(self.listing()?.0))
     }
 
+    /// Makes any damage in it a problem, if no scan has yet.
+    pub fn check(&self) {
+        if !self.is_checked.load(Ordering::Acquire) {
+            self.bytes();
+        }
+    }
+
     /// Bytes once unpacked. Only an assembled image has to be opened for this.
     pub fn size(&self) -> u64 {
         match self.assembled {
@@ -133,7 +141,7 @@ impl OpenImage {
     /// No field names it, so it is inferred: from the path that `-lineinfo` records, from the names
     /// that nvcc gives to internal symbols, or from the object file's own name.
     pub fn translation_unit(&self) -> Option<String> {
-        let file_name = |path: &str| path.rsplit(['/', '\\', '!']).next().map(str::to_owned);
+        let file_name = |path: &str| names::file_name(path).to_owned();
         let identifier = self
             .entry
             .identifier
@@ -146,9 +154,9 @@ impl OpenImage {
                 .find_map(|function| names::translation_unit(&function.name)),
         };
         let is_object = self.file.kind == FileKind::Coff || self.file.path.ends_with(".o");
-        (identifier.and_then(file_name))
+        (identifier.map(file_name))
             .or_else(from_symbols)
-            .or_else(|| file_name(&self.file.path).filter(|_| is_object))
+            .or_else(|| is_object.then(|| file_name(&self.file.path)))
     }
 
     /// Records a problem with this image.
@@ -170,7 +178,11 @@ impl OpenImage {
         if self.entry.kind != kind {
             return None;
         }
-        let read = || self.read().map_err(|fault| self.report(fault)).ok();
+        let read = || {
+            let contents = self.read().map_err(|fault| self.report(fault)).ok();
+            self.is_checked.store(true, Ordering::Release);
+            contents
+        };
         self.contents.get_or_init(read).as_ref()
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
@@ -37,6 +38,7 @@ pub struct Inputs {
     /// The PTX files that would have been assembled if there were a ptxas.
     pub(super) unassembled: Vec<Arc<File>>,
     pub(super) accesses: KeptAccesses,
+    is_last_scan: AtomicBool,
     problems: Mutex<BTreeSet<Problem>>,
 }
 
@@ -113,6 +115,15 @@ impl Inputs {
             is_named: true,
         };
         inputs.index(vec![(found, place)], &Assembly::default())
+    }
+
+    /// Says that no later scan will ask for layouts or accesses, so that they need not be kept.
+    pub fn begin_last_scan(&self) {
+        self.is_last_scan.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_last_scan(&self) -> bool {
+        self.is_last_scan.load(Ordering::Relaxed)
     }
 
     pub fn report(&self, file: &File, fault: Fault) {
@@ -204,6 +215,7 @@ impl Inputs {
                 entry,
                 group,
                 assembled: None,
+                is_checked: false.into(),
             }));
         }
         for member in found.members {

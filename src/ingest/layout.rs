@@ -27,7 +27,7 @@ impl Layouts {
         }
         let layout = Arc::new(Layout::new(image.parts(), image.stored_size()));
         let mut kept = lock(&self.0);
-        if kept.parts + layout.parts.len() <= MOST_PARTS {
+        if kept.parts + layout.parts.len() <= MOST_PARTS && !image.inputs.is_last_scan() {
             kept.parts += layout.parts.len();
             kept.by_image.insert(image.id, layout.clone());
         }

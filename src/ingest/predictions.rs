@@ -12,6 +12,8 @@ use crate::sync::lock;
 
 /// Enough for the largest wheels.
 const MOST_KEPT_BYTES: usize = 256 << 20;
+/// Enough to find most kernels that a library repeats.
+const MOST_RECENT_BYTES: usize = 48 << 20;
 
 type Found = Result<Arc<[Access]>, Obstacle>;
 type Key = (u128, Threads);
@@ -24,6 +26,13 @@ pub(super) struct KeptAccesses {
 }
 
 impl KeptAccesses {
+    fn forget_if_large(&self) {
+        if self.bytes.load(Ordering::Relaxed) > MOST_RECENT_BYTES {
+            self.bytes.store(0, Ordering::Relaxed);
+            lock(&self.found).clear();
+        }
+    }
+
     fn get_or_compute(&self, key: Key, find: impl FnOnce() -> Found) -> Found {
         let place = match self.bytes.load(Ordering::Relaxed) < MOST_KEPT_BYTES {
             true => lock(&self.found).entry(key).or_default().clone(),
@@ -43,12 +52,12 @@ impl OpenFunction {
         let find = || {
             let (analysis, threads) = (self.analysis()?, self.threads());
             let find = || access::accesses(&analysis, threads).map(Arc::from);
+            let inputs = &self.image.inputs;
+            if inputs.is_last_scan() {
+                inputs.accesses.forget_if_large();
+            }
             self.known(match analysis.digest() {
-                Some(digest) => self
-                    .image
-                    .inputs
-                    .accesses
-                    .get_or_compute((digest, threads), find),
+                Some(digest) => inputs.accesses.get_or_compute((digest, threads), find),
                 None => find(),
             })
         };

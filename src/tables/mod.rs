@@ -30,12 +30,15 @@ mod sections;
 mod shared_layouts;
 mod source;
 mod spill_sites;
+mod spread;
 mod stretches;
 mod stub;
 #[cfg(test)]
 mod tests;
+mod together;
 
 pub use scan::LazyTable;
+pub use together::Together;
 
 use crate::container::ImageKind;
 use crate::ingest::{Inputs, OpenFunction, OpenImage};
@@ -60,6 +63,37 @@ enum Table {
     },
 }
 
+impl Table {
+    /// The columns that are not shared keys.
+    fn column_names(&self) -> Vec<&'static str> {
+        match self {
+            Self::Fixed(rows) => rows.column_names(),
+            Self::Inputs(rows) => rows.column_names(),
+            Self::Images(rows) => rows.column_names(),
+            Self::Functions { rows, .. } => rows.column_names(),
+        }
+    }
+
+    /// Whether an image may give rows. One that cannot is not unpacked.
+    fn may_be_in(&self, image: &OpenImage) -> bool {
+        match self {
+            Self::Functions { of, .. } => of.may_be_in(image),
+            _ => true,
+        }
+    }
+
+    /// Makes a problem of each input that should give rows and cannot.
+    fn report_gaps(&self, inputs: &Inputs) {
+        if let Self::Functions {
+            of: Of::Sass | Of::Kernels,
+            ..
+        } = self
+        {
+            inputs.report_unassembled();
+        }
+    }
+}
+
 /// Which functions a table describes.
 #[derive(Clone, Copy)]
 enum Of {
@@ -74,7 +108,6 @@ enum Of {
 }
 
 impl Of {
-    /// Whether an image may hold such a function. One that cannot is not unpacked.
     fn may_be_in(self, image: &OpenImage) -> bool {
         match self {
             Self::All | Self::SassOrPtx => true,

@@ -15,7 +15,7 @@ pub(super) static TABLE: Table = Table::Inputs(&Rows::<Arc<Inputs>, Problem> {
         images
             .into_iter()
             .par_bridge()
-            .for_each(|image| _ = image.bytes());
+            .for_each(|image| image.check());
         inputs.problems()
     },
     columns: &[

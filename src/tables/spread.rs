@@ -1,0 +1,140 @@
+//! Works through images on all cores, in order and in bounded memory.
+//!
+//! One task opens an image and does its first functions. Most images end there. The rest of a large
+//! one is split into further tasks, so that it too keeps every core busy.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use datafusion::common::exec_datafusion_err;
+use datafusion::error::Result;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+
+use crate::ingest::{OpenFunction, OpenImage, Work};
+
+/// Images differ in size, so threads need some slack to stay busy behind a large one.
+const TASKS_PER_THREAD: usize = 4;
+
+pub trait Job: Send + Sync + 'static {
+    type Output: Send + 'static;
+
+    /// What the image itself gives, and its functions that are left to do.
+    fn open(&self, image: Arc<OpenImage>) -> Result<(Option<Self::Output>, Vec<OpenFunction>)>;
+
+    fn of_functions(&self, functions: &[OpenFunction]) -> Result<Self::Output>;
+
+    /// About how much code [`Job::of_functions`] should be given at once.
+    fn code_bytes_per_task(&self) -> usize;
+}
+
+/// What opening an image leaves to do.
+enum Piece<T> {
+    Done(T),
+    Pending(Vec<OpenFunction>),
+}
+
+/// `is_limited` says that the first few outputs may be all that is wanted, so nothing runs ahead.
+pub fn spread<J: Job>(
+    job: Arc<J>,
+    images: Vec<Arc<OpenImage>>,
+    work: Arc<Work>,
+    is_limited: bool,
+) -> BoxStream<'static, Result<J::Output>> {
+    let window = match is_limited {
+        true => 1,
+        false => TASKS_PER_THREAD * rayon::current_num_threads(),
+    };
+    let mut progress = Progress::new(work, images.iter().map(|image| image.entry.size()).sum());
+    let opener = job.clone();
+    let pieces = stream::iter(images)
+        .map(move |image| {
+            let (job, size) = (opener.clone(), image.entry.size());
+            in_background(move || Ok((size, open(&*job, image)?)))
+        })
+        .buffered(window)
+        .map_ok(move |(size, pieces)| {
+            progress.advance(size);
+            stream::iter(pieces).map(Ok)
+        })
+        .try_flatten();
+    let outputs = pieces.map_ok(move |piece| {
+        let job = job.clone();
+        async move {
+            match piece {
+                Piece::Done(output) => Ok(output),
+                Piece::Pending(functions) => {
+                    in_background(move || job.of_functions(&functions)).await
+                }
+            }
+        }
+    });
+    outputs.try_buffered(window).boxed()
+}
+
+fn open<J: Job>(job: &J, image: Arc<OpenImage>) -> Result<Vec<Piece<J::Output>>> {
+    let (own, functions) = job.open(image)?;
+    let mut chunks = split(functions, job.code_bytes_per_task()).into_iter();
+    let first = chunks.next().map(|first| job.of_functions(&first));
+    let done = own.into_iter().chain(first.transpose()?).map(Piece::Done);
+    Ok(done.chain(chunks.map(Piece::Pending)).collect())
+}
+
+/// Runs of functions with about `code_bytes` of code in each.
+fn split(functions: Vec<OpenFunction>, code_bytes: usize) -> Vec<Vec<OpenFunction>> {
+    let (mut chunks, mut filled) = (Vec::<Vec<_>>::new(), 0);
+    for function in functions {
+        filled += function.code_size();
+        match chunks.last_mut().filter(|_| filled <= code_bytes) {
+            Some(chunk) => chunk.push(function),
+            None => {
+                filled = function.code_size();
+                chunks.push(vec![function]);
+            }
+        }
+    }
+    chunks
+}
+
+/// Starts `task` on the thread pool when first polled, unless the query has ended by its turn.
+pub async fn in_background<T: Send + 'static>(
+    task: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    rayon::spawn_fifo(move || {
+        if !sender.is_closed()
+            && let Ok(result) = catch_unwind(AssertUnwindSafe(task))
+        {
+            let _ = sender.send(result);
+        }
+    });
+    (receiver.await).unwrap_or_else(|_| {
+        Err(exec_datafusion_err!(
+            "a bug in cuxray stopped this query; please report it"
+        ))
+    })
+}
+
+/// A scan's part of the progress bar. It completes when dropped, since a scan may end early.
+struct Progress {
+    work: Arc<Work>,
+    left: u64,
+}
+
+impl Progress {
+    fn new(work: Arc<Work>, bytes: u64) -> Self {
+        work.bytes_planned.add(bytes);
+        Self { work, left: bytes }
+    }
+
+    fn advance(&mut self, bytes: u64) {
+        self.work.bytes_scanned.add(bytes);
+        self.left -= bytes;
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.advance(self.left);
+    }
+}
