@@ -4,8 +4,9 @@
 --
 -- kind: report
 with counted as (
-  select section, kind, arch, count(*) as kernels
-  from (select distinct section, kind, arch, name from size_functions where is_kernel)
+  select section, kind, arch, count(distinct name_id) as kernels
+  from size_functions
+  where is_kernel
   group by section, kind, arch
 ),
 summed as (

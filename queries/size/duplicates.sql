@@ -6,10 +6,10 @@
 -- kind: report
 -- param: top bigint = null -- How many to list.
 with repeated as (
-  select library_id, section, arch, name
+  select library_id, section, arch, name_id
   from size_functions
   where is_kernel
-  group by library_id, section, arch, name
+  group by library_id, section, arch, name_id
   having min(image_id) < max(image_id)
 ),
 -- One image that names its source names it for its whole fatbin.
@@ -24,7 +24,7 @@ copies as (
          concat(case when file_id <> i.library_id then split_part(path, '!', -1) || ':' end,
                 f.section, ':fatbin ', fatbin) as location
   from repeated
-  join size_functions f using (library_id, section, arch, name)
+  join size_functions f using (library_id, section, arch, name_id)
   join size_images i on i.image_id = f.image_id
   join units on units.fatbin_id = i.fatbin_id
 )

@@ -10,7 +10,7 @@ with repeated as (
   from size_functions
   where is_kernel and not is_twin and code_hash is not null
   group by library_id, arch, code_hash
-  having count(*) > 1
+  having min(name_id) < max(name_id)
 ),
 named as (
   select library_id, arch, code_hash, name, max(code_size) as code_size, max(size) as size, max(file_size) as file_size

@@ -10,8 +10,8 @@
 -- kind: report
 with kernels as (
   select array_sort(array_agg(arch)) as targets
-  from (select distinct library_id, name, arch from size_functions where is_kernel and stub is not true)
-  group by library_id, name
+  from (select distinct library_id, name_id, arch from size_functions where is_kernel and stub is not true)
+  group by library_id, name_id
 ),
 -- Thousands of kernels share a few lists of targets.
 lists as (

@@ -12,6 +12,6 @@ select case when count(*) = 1 then min(path) else count(*) || ' files' end as fi
        coalesce(sum(file_size), 0) as file_size,
        coalesce(sum(host_file_size), 0) as host_file_size,
        coalesce(sum(device_file_size), 0) as device_file_size,
-       (select count(distinct name) from size_functions where is_kernel) as total_kernels
+       (select count(distinct name_id) from size_functions where is_kernel) as total_kernels
 from size_files
 where is_input;

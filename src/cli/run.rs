@@ -181,6 +181,18 @@ impl Run {
         self.fetch_sql(call, &call.sql()?)
     }
 
+    /// As [`Run::fetch`] for each, all at once. None may set or create anything.
+    pub fn fetch_together(&mut self, calls: &[Call]) -> Result<Vec<Rows>> {
+        let mut scripts = Vec::new();
+        for call in calls {
+            scripts.push(self.statements(call, &call.sql()?)?);
+        }
+        let results = calls.iter().zip(self.session.query_together(scripts));
+        results
+            .map(|(call, rows)| Ok(rows.map_err(|error| named(call, error))?))
+            .collect()
+    }
+
     /// As [`Run::fetch`], with each row as a JSON object.
     pub fn objects(&mut self, call: &Call) -> Result<Vec<Object>> {
         Ok(render::objects(&self.fetch(call)?.batches))

@@ -114,19 +114,61 @@ fn stock(name: &str) -> Result<Call> {
     Ok(Call::stock(&format!("size/{name}"))?)
 }
 
+/// One table of the report.
+enum Section {
+    Plain(&'static str),
+    Functions,
+    /// Its first rows, under the total of all.
+    Waste(&'static str),
+}
+
 fn write_report(run: &mut Run, args: &Args) -> Result<()> {
+    use Section::{Functions, Plain, Waste};
     let top = args.top.unwrap_or(DEFAULT_TOP);
-    section(run, "Composition", &args.of_archs("composition")?)?;
-    section(run, "Libraries", &stock("libraries")?.with("top", top))?;
-    section(run, "Device bytes", &args.of_archs("categories")?)?;
-    // What a kernel falls back on may be a target that `--arch` hides.
-    if !args.has_some_archs() {
-        section(run, "If a target were dropped", &stock("savings")?)?;
-    }
     let kernels = (stock("kernels")?.with("top", top))
         .with("sort", &args.sort)
         .with("by_arch", args.by_arch);
-    let mut rows = run.fetch(&kernels)?;
+    let mut sections = vec![
+        (Plain("Composition"), args.of_archs("composition")?),
+        (Plain("Libraries"), stock("libraries")?.with("top", top)),
+        (Plain("Device bytes"), args.of_archs("categories")?),
+    ];
+    // What a kernel falls back on may be a target that `--arch` hides.
+    if !args.has_some_archs() {
+        sections.push((Plain("If a target were dropped"), stock("savings")?));
+    }
+    sections.extend([
+        (Functions, kernels),
+        (
+            Waste("Compiled in several translation units"),
+            stock("duplicates")?,
+        ),
+        (
+            Waste("The same code under several names"),
+            stock("identical")?,
+        ),
+    ]);
+    let (sections, calls): (Vec<_>, Vec<_>) = sections.into_iter().unzip();
+    for (section, rows) in sections.into_iter().zip(run.fetch_together(&calls)?) {
+        match section {
+            Plain(title) => write_section(run, title, rows)?,
+            Functions => write_functions(run, args, rows)?,
+            Waste(title) => write_waste(
+                run,
+                title,
+                rows,
+                args.top.unwrap_or(DEFAULT_TOP_OF_WASTE) as usize,
+            )?,
+        }
+    }
+    if let Some(device) = &args.device {
+        let rows = run.fetch(&stock("loaded")?.with("device", device))?;
+        write_section(run, &format!("What {device} loads"), rows)?;
+    }
+    Ok(())
+}
+
+fn write_functions(run: &mut Run, args: &Args, mut rows: Rows) -> Result<()> {
     if !args.by_arch {
         rows = rows.without_constant("arch")?;
     }
@@ -134,25 +176,7 @@ fn write_report(run: &mut Run, args: &Args) -> Result<()> {
         "file" | "size" => "Largest functions".to_owned(),
         resource => format!("Functions by {resource}"),
     };
-    write_section(run, &title, rows)?;
-    let top = args.top.unwrap_or(DEFAULT_TOP_OF_WASTE) as usize;
-    waste(
-        run,
-        "Compiled in several translation units",
-        "duplicates",
-        top,
-    )?;
-    waste(run, "The same code under several names", "identical", top)?;
-    if let Some(device) = &args.device {
-        let loaded = stock("loaded")?.with("device", device);
-        section(run, &format!("What {device} loads"), &loaded)?;
-    }
-    Ok(())
-}
-
-fn section(run: &mut Run, title: &str, call: &Call) -> Result<()> {
-    let rows = run.fetch(call)?;
-    write_section(run, title, rows)
+    write_section(run, &title, rows)
 }
 
 fn write_section(run: &mut Run, title: &str, rows: Rows) -> Result<()> {
@@ -169,9 +193,7 @@ fn write_section(run: &mut Run, title: &str, rows: Rows) -> Result<()> {
     Ok(())
 }
 
-/// The first rows of a query that finds waste, under the total of all.
-fn waste(run: &mut Run, title: &str, query: &str, top: usize) -> Result<()> {
-    let mut rows = run.fetch(&stock(query)?)?;
+fn write_waste(run: &mut Run, title: &str, mut rows: Rows, top: usize) -> Result<()> {
     let columns =
         (rows.batches.iter()).filter_map(|batch| batch.column_by_name("wasted_file_size"));
     let total = columns.flat_map(|column| column.as_primitive::<Int64Type>().iter().flatten());

@@ -1,8 +1,10 @@
 //! A session: inputs, settings, and the one path that every statement takes.
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use arrow::array::RecordBatch;
 use datafusion::catalog::{MemorySchemaProvider, SchemaProvider};
@@ -17,7 +19,7 @@ use super::database::Database;
 use super::interrupt::Interrupt;
 use super::message::explain;
 use super::rewrite::rewrite;
-use super::{Access, RowStream, Scope, Statement, parse};
+use super::{Access, RowStream, Rows, Scope, Statement, parse};
 use crate::error::{Error, Problem};
 use crate::functions::functions;
 use crate::ingest::{Assembly, Inputs, Work};
@@ -84,7 +86,7 @@ impl Session {
             .thread_stack_size(WORKER_STACK_BYTES)
             .enable_all()
             .build()
-            .map_err(|error| Error::Query(format!("cannot start threads: {error}")))?;
+            .map_err(no_threads)?;
         let functions = functions();
         let mut session = Self {
             context: context(&functions, memory_limit).map_err(explain)?,
@@ -216,6 +218,29 @@ impl Session {
         self.run(plan)
     }
 
+    /// The last rows of each read-only script. Each has a thread, since planning takes as long as running.
+    pub(crate) fn query_together(&self, scripts: Vec<Vec<Statement>>) -> Vec<Result<Rows, Error>> {
+        let run = |script: Vec<Statement>| {
+            script
+                .into_iter()
+                .try_fold(Rows::default(), |_, statement| {
+                    self.execute(statement, Access::ReadOnly)?.into_rows()
+                })
+        };
+        thread::scope(|scope| {
+            let start = |script| {
+                let thread = thread::Builder::new().stack_size(WORKER_STACK_BYTES);
+                thread
+                    .spawn_scoped(scope, move || run(script))
+                    .map_err(no_threads)
+            };
+            let threads: Vec<_> = scripts.into_iter().map(start).collect();
+            (threads.into_iter())
+                .map(|thread| thread?.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect()
+        })
+    }
+
     pub(super) fn plan(&self, mut statement: Statement) -> Result<LogicalPlan, Error> {
         rewrite(&mut statement, &self.functions)?;
         self.wait(self.context.state().statement_to_plan(statement))
@@ -287,4 +312,8 @@ impl Session {
         self.databases.insert(name, database);
         Ok(())
     }
+}
+
+fn no_threads(error: std::io::Error) -> Error {
+    Error::Query(format!("cannot start threads: {error}"))
 }

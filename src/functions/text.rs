@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, StringViewArray};
+use arrow::array::{ArrayRef, Int64Array, StringViewArray};
 use arrow::datatypes::DataType;
 use datafusion::common::Result;
+use twox_hash::XxHash3_64;
 
 use super::arguments::Arguments;
 use super::definition::{Definition, Kind, Param};
@@ -72,6 +73,15 @@ pub const DEFINITIONS: &[Definition] = &[
         evaluate: file_key,
     },
     Definition {
+        name: "text_hash",
+        description: "A 64-bit hash (XXH3). Grouping by it is several times faster than by a long name.",
+        example: "select text_hash('void scale<float, 4>(float*)')",
+        params: &[Param("text", Kind::Text, "Any text.")],
+        required: 1,
+        returns: || DataType::Int64,
+        evaluate: text_hash,
+    },
+    Definition {
         name: "bytes",
         description: "A size as text for people to read, in binary units.",
         example: "select bytes(1572864)",
@@ -105,6 +115,11 @@ fn file_key(arguments: &Arguments) -> Result<ArrayRef> {
         Result::<_>::Ok(names::unversioned_file_name(path))
     })?;
     Ok(Arc::new(StringViewArray::from_iter(keys)))
+}
+
+fn text_hash(arguments: &Arguments) -> Result<ArrayRef> {
+    let hash = |text: &str| Result::<_>::Ok(XxHash3_64::oneshot(text.as_bytes()).cast_signed());
+    Ok(Arc::new(Int64Array::from(arguments.texts(0, hash)?)))
 }
 
 fn bytes(arguments: &Arguments) -> Result<ArrayRef> {
