@@ -1,9 +1,10 @@
 """Times cuxray beside its peers on one library, at one and at ten copies of it. Linux only.
 
-    python benches/speed.py target/release/cuxray LIBRARY [--large LIBRARY]
+    python benches/speed.py target/release/cuxray LIBRARY [--python-cuxray PATH] [--large LIBRARY] [--wheel WHEEL]
 
-Peers that are on PATH take part: cuobjdump, cubloaty, and nvdisasm, on one small cubin since a library
-would take it half an hour. Heap is peak anonymous memory; mapped input does not count.
+Peers that are on PATH take part: cuobjdump, cubloaty and nvdisasm. nvdisasm and the Python cuxray, which
+drives it, get one small cubin, since a library would take them half an hour. Heap is peak anonymous
+memory; mapped input does not count.
 """
 
 import argparse
@@ -58,25 +59,35 @@ def main() -> None:
     parser.add_argument("cuxray")
     parser.add_argument("library", type=Path)
     parser.add_argument("--large", type=Path, help="a very large library, for its heap")
+    parser.add_argument("--python-cuxray", metavar="PATH", help="the Python program of the same name")
+    parser.add_argument("--wheel", type=Path, help="a wheel, for the slowest commands")
     args = parser.parse_args()
     cuxray, library = args.cuxray, args.library
 
     print("| Job | Time | Heap |\n|---|---|---|")
     report("spills of one small cubin", cuxray, "sql", SPILLS, SMALL_CUBIN, runs=21)
     report("`nvdisasm -plr` of that cubin", "nvdisasm", "-c", "-plr", "-lrm", "count", SMALL_CUBIN)
-    report("unpacking alone", cuxray, "sql", UNPACK, library)
+    report("`report` of that cubin", cuxray, "report", SMALL_CUBIN)
+    if args.python_cuxray:
+        report("the Python cuxray's `report` of it", args.python_cuxray, "report", "--no-cache", SMALL_CUBIN)
     report("`cuobjdump -res-usage`", "cuobjdump", "-res-usage", library)
-    report("cubloaty", "cubloaty", library, runs=1)
+    report("cubloaty", "cubloaty", library)
     with tempfile.TemporaryDirectory() as copies:
         for copy in range(10):
             shutil.copy(library, f"{copies}/{copy}.so")
         for label, path, runs in (("", library, 3), (", ten copies", copies, 1)):
+            report(f"unpacking alone{label}", cuxray, "sql", UNPACK, path, runs=runs)
             report(f"every spill{label}", cuxray, "sql", SPILLS, path, runs=runs)
             report(f"`size`{label}", cuxray, "size", path, runs=runs)
             report(f"pressure of every kernel{label}", cuxray, "sql", PRESSURE, path, runs=runs)
             report(f"count of each opcode{label}", cuxray, "sql", OPCODES, path, runs=runs)
     if args.large:
         report(f"every spill of {args.large.name}", cuxray, "sql", SPILLS, args.large)
+    if args.wheel:
+        with tempfile.TemporaryDirectory() as folder:
+            report("`export` of the wheel", cuxray, "export", args.wheel, "--to", folder, runs=1)
+            report("`advise` of the wheel", cuxray, "advise", args.wheel, runs=1)
+            report("`report` of the wheel as HTML", cuxray, "report", args.wheel, "-o", f"{folder}/page.html", runs=1)
 
 
 if __name__ == "__main__":
