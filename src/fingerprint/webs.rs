@@ -8,7 +8,7 @@ use petgraph::unionfind::UnionFind;
 use crate::analysis::Cfg;
 use crate::sass::{RZ, RegisterRange, RegisterRanges, Registers, Transfer};
 
-/// Bounds the memory that any code can take. The largest real functions need a hundredth of it.
+/// Bounds the memory that any code can take.
 const MOST_STATE_BYTES: usize = 256 << 20;
 
 /// A place in [`Webs::origins`].

@@ -1,7 +1,7 @@
 //! Remembers facts about instructions by their shape: the word without its scheduling fields and
 //! the numbers of its general registers.
 //!
-//! A library has tens of millions of instructions and few shapes, and a look-up costs a twentieth of decoding.
+//! A library has tens of millions of instructions and few shapes, and a look-up costs far less than decoding.
 
 use super::footprint::Footprints;
 use super::{Code, Word};
