@@ -1,7 +1,7 @@
 -- Each function, with the bytes that it takes in the inputs. Reads `size_images`.
 --
 -- `cuxray size` keeps these rows as `size_functions`. No other of its queries unpacks an image.
--- Names take kilobytes, so those queries group by `name_id` and look up only the names that they show.
+-- Names take kilobytes, so those queries group by `name_id`.
 --
 -- kind: report
 -- param: filter text = null -- Only functions whose demangled or mangled name matches.

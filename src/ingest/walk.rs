@@ -14,7 +14,7 @@ use super::work::Work;
 use crate::container::{self, Bytes, Content, FileKind, ImageKind, Member, MemberData};
 use crate::cubin::Cubin;
 use crate::error::{Fault, FaultKind};
-use crate::ptx;
+use crate::{names, ptx};
 
 /// A static archive in a wheel in a zip is three deep.
 const MAX_NESTING: usize = 8;
@@ -74,11 +74,7 @@ impl Found {
 
     /// What is wrong with a file that is of no known kind, going by its name.
     fn misnamed(&self) -> Option<Fault> {
-        let name = self
-            .path
-            .rsplit(['/', '\\', '!'])
-            .next()?
-            .to_ascii_lowercase();
+        let name = names::file_name(&self.path).to_ascii_lowercase();
         let extension = if name.contains(".so.") {
             "so"
         } else {

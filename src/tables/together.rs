@@ -29,7 +29,10 @@ impl Together {
             let pipeline = Pipeline::new(table, definition.arrow(), Vec::new());
             Some((definition.name, table, pipeline))
         };
-        Self(tables.iter().filter_map(part).collect())
+        let mut parts: Vec<_> = tables.iter().filter_map(part).collect();
+        // `kernels` goes last, since it sums up what other tables work out in full.
+        parts.sort_by_key(|(name, ..)| *name == "kernels");
+        Self(parts)
     }
 
     pub fn has(&self, table: &str) -> bool {
@@ -61,9 +64,7 @@ impl Job for Together {
 
     fn of_functions(&self, functions: &[OpenFunction]) -> Result<Batches> {
         let mut batches = Vec::new();
-        // `kernels` goes last, since it sums up what other tables work out in full.
-        let (sums, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|it| it.0 == "kernels");
-        for (name, table, pipeline) in others.into_iter().chain(sums) {
+        for (name, table, pipeline) in &self.0 {
             let Table::Functions { of, .. } = table else {
                 continue;
             };
