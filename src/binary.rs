@@ -1,7 +1,6 @@
 //! Checked little-endian reads. Offsets come from untrusted files, so none of these can panic.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::ops::Range;
 
 fn array_at<const N: usize>(bytes: &[u8], offset: usize) -> Option<[u8; N]> {
@@ -55,8 +54,8 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
+    let mut text = String::with_capacity(2 * bytes.len());
+    (bytes.iter()).for_each(|byte| text.extend([digit(byte >> 4), digit(byte & 15)]));
+    text
 }

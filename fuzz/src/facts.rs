@@ -55,7 +55,7 @@ pub fn of_resources(function: &OpenFunction) {
 pub fn of_code(function: &OpenFunction) {
     if let Some((cubin, info)) = function.sass() {
         let hashes = (function.image.memo).get_or_compute(|| Fingerprints::new(cubin));
-        used([Sameness::Exact, Sameness::Dataflow].map(|kind| hashes.of(cubin, info, kind)));
+        used([Sameness::Exact, Sameness::Dataflow].map(|kind| hashes.of(cubin, info, kind, None)));
         used(Stub::of_sass(cubin, info));
     }
     used(function.listed_code());

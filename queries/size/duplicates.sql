@@ -20,7 +20,7 @@ units as (
   group by fatbin_id
 ),
 copies as (
-  select f.library_id, f.section, f.arch, name, function_id, mangled, tu, path, f.size, f.file_size,
+  select f.library_id, f.section, f.arch, name_id, function_id, mangled, tu, path, f.size, f.file_size,
          concat(case when file_id <> i.library_id then split_part(path, '!', -1) || ':' end,
                 f.section, ':fatbin ', fatbin) as location
   from repeated
@@ -28,13 +28,13 @@ copies as (
   join size_images i on i.image_id = f.image_id
   join units on units.fatbin_id = i.fatbin_id
 )
-select name, arch, count(*) as copies, max(size) as size,
+select demangle(min(mangled)) as name, arch, count(*) as copies, max(size) as size,
        sum(size) - max(size) as wasted_size, sum(file_size) - max(file_size) as wasted_file_size,
        concat(min(coalesce(tu, location)),
               case when count(*) = 2 then ', ' || max(coalesce(tu, location)) else concat(' +', count(*) - 1) end) as units,
        array_agg(named_struct('mangled', mangled, 'tu', tu, 'location', location, 'path', path,
                               'size', size, 'file_size', file_size) order by function_id) as locations
 from copies
-group by library_id, section, arch, name
+group by library_id, section, arch, name_id
 order by wasted_file_size desc, wasted_size desc, name, arch, library_id, section
 limit $top;

@@ -13,11 +13,12 @@ with repeated as (
   having min(name_id) < max(name_id)
 ),
 named as (
-  select library_id, arch, code_hash, name, max(code_size) as code_size, max(size) as size, max(file_size) as file_size
+  select library_id, arch, code_hash, demangle(min(mangled)) as name,
+         max(code_size) as code_size, max(size) as size, max(file_size) as file_size
   from repeated
   join size_functions using (library_id, arch, code_hash)
   where is_kernel and not is_twin
-  group by library_id, arch, code_hash, name
+  group by library_id, arch, code_hash, name_id
 )
 select min(name) as name, arch, count(*) as kernels, max(code_size) as code_size,
        sum(size) - max(size) as wasted_size, sum(file_size) - max(file_size) as wasted_file_size,

@@ -7,25 +7,25 @@
 -- param: sort text = 'file' -- What to rank by: `file`, `size`, `regs`, `stack` or `smem`.
 -- param: by_arch boolean = false -- Rank the functions of each target apart.
 with grouped as (
-  select case when $by_arch then arch end as arch, text_hash(label) as label_id, min(function_id) as first_id,
+  select case when $by_arch then arch end as arch, label_id, min(function_id) as first_id,
          count(*) as copies, max(regs) as regs, max(stack) as stack, max(smem) as smem,
          sum(size) as size, sum(file_size) as file_size
   from size_functions
   group by 1, 2
 ),
 named as (
-  select grouped.*, label as name from grouped join size_functions on function_id = first_id
+  select grouped.*, label, mangled from grouped join size_functions on function_id = first_id
 ),
 ranked as (
   select *, row_number() over (
     partition by arch
     order by case $sort when 'size' then size when 'regs' then regs when 'stack' then stack when 'smem' then smem
                         else file_size end desc nulls last,
-             size desc, name
+             size desc, mangled
   ) as rank
   from named
 )
-select arch, name, copies, regs, stack, smem, size, file_size,
+select arch, coalesce(label, demangle(mangled)) as name, copies, regs, stack, smem, size, file_size,
        100.0 * file_size / (select sum(file_size) from size_images) as device_pct
 from ranked
 where rank <= $top

@@ -4,11 +4,12 @@
 -- param: top bigint = null -- How many to list.
 -- param: sort text = 'file' -- What to rank by: `file`, `size`, `regs`, `stack` or `smem`.
 with grouped as (
-  select library_id, arch, label as name, bool_or(is_kernel) as is_kernel, count(*) as copies,
+  select library_id, arch, coalesce(min(label), demangle(min(mangled))) as name,
+         bool_or(is_kernel) as is_kernel, count(*) as copies,
          max(regs) as regs, max(stack) as stack, max(smem) as smem,
          sum(code_size) as code_size, sum(size) as size, sum(file_size) as file_size
   from size_functions
-  group by library_id, arch, label
+  group by library_id, arch, label_id
 )
 select path, arch, name, is_kernel, copies, regs, stack, smem, code_size, size, grouped.file_size
 from grouped

@@ -50,7 +50,7 @@ pub struct Peak {
 
 impl Peak {
     /// From the count at each instruction.
-    pub(super) fn of(counts: &[Option<u8>]) -> Option<Self> {
+    pub fn of(counts: &[Option<u8>]) -> Option<Self> {
         let registers = counts.iter().copied().max()??;
         let instruction = counts.iter().position(|&count| count == Some(registers))?;
         Some(Self {

@@ -77,7 +77,7 @@ impl Stub {
     /// `text` is the module's.
     pub fn of_ptx(text: &[u8], kernel: &ptx::Function) -> Option<Self> {
         // Parsing PTX is slow, and only a trap can make a stub of a kernel that has done work.
-        let may_trap = memmem::find(text.get(kernel.range.clone())?, b"trap;").is_some();
+        let may_trap = may_end_in_trap(text.get(kernel.range.clone())?);
         let mut labels = Vec::new();
         let mut is_dead = false;
         let steps = kernel.instructions(text).map(|mut instruction| {
@@ -94,6 +94,14 @@ impl Stub {
         });
         judge(steps, !kernel.params.is_empty())
     }
+}
+
+/// If the code after nvcc's last label returns and has no trap, the kernel has a way out.
+fn may_end_in_trap(kernel: &[u8]) -> bool {
+    let body = kernel.strip_suffix(b"}").unwrap_or(kernel).trim_ascii_end();
+    let returns = body.ends_with(b"\n\tret;");
+    let last_label = returns.then(|| memmem::rfind(body, b"\n$L")).flatten();
+    memmem::find(&body[last_label.unwrap_or(0)..], b"trap;").is_some()
 }
 
 fn judge(steps: impl Iterator<Item = Step>, has_params: bool) -> Option<Stub> {

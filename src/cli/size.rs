@@ -48,6 +48,9 @@ pub struct Args {
     /// Rank the functions of each target apart
     #[arg(long)]
     by_arch: bool,
+    /// Add what dropping each target would save, and the same code under several names
+    #[arg(long)]
+    savings: bool,
     /// Show which images this GPU loads: sm_103, 12.1 or H100
     #[arg(long, short = 'd', value_name = "GPU")]
     device: Option<String>,
@@ -72,8 +75,6 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         .map(Regex::to_string));
     args.common.stats |= args.verbose;
     let label = if args.mangled { "mangled" } else { &args.group };
-    let functions =
-        (stock("functions")?.with("label", label)).with_optional("filter", filter.as_ref());
     let mut run = Run::start_with_caps(&args.inputs, &args.common, Vec::new())?;
     if run.format == Format::Html {
         let mut page = Builder::of_inputs(&mut run, "size", &args.inputs);
@@ -84,6 +85,9 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         page.write()?;
         return run.finish();
     }
+    let functions = (stock("functions")?.with("label", label))
+        .with("reads_code", args.savings || run.format == Format::Json)
+        .with_optional("filter", filter);
     run.materialize("size_files", &stock("files")?)?;
     run.materialize("size_images", &stock("images")?)?;
     run.materialize("size_functions", &functions)?;
@@ -132,22 +136,20 @@ fn write_report(run: &mut Run, args: &Args) -> Result<()> {
         (Plain("Composition"), args.of_archs("composition")?),
         (Plain("Libraries"), stock("libraries")?.with("top", top)),
         (Plain("Device bytes"), args.of_archs("categories")?),
-    ];
-    // What a kernel falls back on may be a target that `--arch` hides.
-    if !args.has_some_archs() {
-        sections.push((Plain("If a target were dropped"), stock("savings")?));
-    }
-    sections.extend([
         (Functions, kernels),
         (
             Waste("Compiled in several translation units"),
             stock("duplicates")?,
         ),
-        (
-            Waste("The same code under several names"),
-            stock("identical")?,
-        ),
-    ]);
+    ];
+    if args.savings {
+        let identical = stock("identical")?;
+        sections.push((Waste("The same code under several names"), identical));
+    }
+    // What a kernel falls back on may be a target that `--arch` hides.
+    if args.savings && !args.has_some_archs() {
+        sections.push((Plain("If a target were dropped"), stock("savings")?));
+    }
     let (sections, calls): (Vec<_>, Vec<_>) = sections.into_iter().unzip();
     for (section, rows) in sections.into_iter().zip(run.fetch_together(&calls)?) {
         match section {
@@ -164,6 +166,10 @@ fn write_report(run: &mut Run, args: &Args) -> Result<()> {
     if let Some(device) = &args.device {
         let rows = run.fetch(&stock("loaded")?.with("device", device))?;
         write_section(run, &format!("What {device} loads"), rows)?;
+    }
+    if !args.savings && run.format == Format::Table {
+        let more = "what dropping a target would save, and the same code under several names";
+        writeln!(run, "\n--savings adds {more}.")?;
     }
     Ok(())
 }

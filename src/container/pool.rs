@@ -8,10 +8,10 @@ use std::sync::Mutex;
 use crate::sync::lock;
 
 /// The allocator reuses smaller buffers well by itself, and larger ones are too much to hold.
-const POOLED_SIZES: RangeInclusive<usize> = 128 << 10..=48 << 20;
+const POOLED_SIZES: RangeInclusive<usize> = 128 << 10..=64 << 20;
 
 /// About what the images in flight take on a few cores.
-const MOST_SPARE_BYTES: usize = 96 << 20;
+const MOST_SPARE_BYTES: usize = 128 << 20;
 
 /// Sorted by size.
 static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());

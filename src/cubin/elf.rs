@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use foldhash::{HashSet, HashSetExt};
+
 use crate::binary::{overlap_too_much, range_within, text_at, u16_at, u32_at, u64_at, until_nul};
 use crate::container::{Bytes, FileKind};
 use crate::error::Fault;
@@ -28,6 +30,7 @@ const SHT_CUDA_NOBITS: [u32; 4] = [0x7000_0007, 0x7000_0009, 0x7000_000a, 0x7000
 const SHN_LORESERVE: u16 = 0xff00;
 const SHN_XINDEX: u16 = 0xffff;
 const STT_FUNC: u8 = 2;
+const STT_SECTION: u8 = 3;
 const STO_CUDA_ENTRY: u8 = 0x10;
 /// Far above any real name.
 const MAX_NAME_BYTES: usize = 256 << 10;
@@ -61,6 +64,10 @@ pub struct Symbol {
 impl Symbol {
     pub fn is_function(&self) -> bool {
         self.info & 0xf == STT_FUNC
+    }
+
+    pub fn is_section(&self) -> bool {
+        self.info & 0xf == STT_SECTION
     }
 
     pub fn is_kernel(&self) -> bool {
@@ -137,7 +144,7 @@ impl Elf {
             return Err(Fault::corrupt("its sections overlap"));
         }
         elf.symbols = elf.read_symbols()?;
-        if overlap_too_much(elf.name_lengths(), elf.bytes.len()) {
+        if overlap_too_much(elf.shared_name_lengths(), elf.bytes.len()) {
             return Err(Fault::corrupt(
                 "the names of its sections or symbols overlap",
             ));
@@ -201,12 +208,12 @@ impl Elf {
         (self.symbol_table).map_or(&[], |table| self.data(self.sections[table].link as usize))
     }
 
-    fn name_lengths(&self) -> impl Iterator<Item = usize> {
-        let (of_sections, of_symbols) = (self.data(self.section_names), self.symbol_names());
-        let sections = self.sections.iter().map(move |it| (of_sections, it.name));
-        let symbols = self.symbols.iter().map(move |it| (of_symbols, it.name));
-        (sections.chain(symbols))
-            .map(|(table, at)| table.get(at as usize..).map_or(0, |it| until_nul(it).len()))
+    /// The lengths of the names that may share bytes with an earlier one.
+    fn shared_name_lengths(&self) -> impl Iterator<Item = usize> {
+        let sections = self.sections.iter().map(|it| it.name);
+        let symbols = self.symbols.iter().map(|it| it.name);
+        shared_lengths(self.data(self.section_names), sections)
+            .chain(shared_lengths(self.symbol_names(), symbols))
     }
 
     fn read_symbols(&self) -> Result<Vec<Symbol>, Fault> {
@@ -247,6 +254,15 @@ impl Elf {
             })
             .collect()
     }
+}
+
+/// Names that each start a string of their own share nothing, and can be megabytes to read.
+fn shared_lengths(table: &[u8], offsets: impl Iterator<Item = u32>) -> impl Iterator<Item = usize> {
+    let mut starts = HashSet::with_capacity(offsets.size_hint().0);
+    let mut is_own = move |at: usize| at > 0 && table.get(at - 1) == Some(&0) && starts.insert(at);
+    (offsets.map(|at| at as usize))
+        .filter(move |&at| !is_own(at))
+        .map(|at| table.get(at..).map_or(0, |name| until_nul(name).len()))
 }
 
 fn name_at(table: &[u8], offset: u32) -> Cow<'_, str> {

@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use super::Cubin;
 use super::elf::{HEADER_BYTES, SHT_CUDA_INFO, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
 use super::owners::{Owners, Share};
+use crate::binary::{text, until_nul};
 use crate::layout::{Category, Part};
 
 /// The first prefix that fits a section's name decides.
@@ -111,21 +112,17 @@ impl Ledger<'_> {
             Claim::Section(index) => index,
         };
         let elf = &self.cubin.elf;
-        let (name, category) = (
-            elf.section_name(&elf.sections[index]),
-            self.cubin.category(index),
-        );
+        let (section, category) = (&elf.sections[index], self.cubin.category(index));
         let Some(owner) = self.owners.of_section(index) else {
             let shares = is_whole.then(|| self.owners.entries(index));
+            let name = elf.section_name(section);
             return self.share(&name, category, size, shares.unwrap_or_default());
         };
-        let stem = name.strip_suffix(self.owners.name(owner));
-        let part = Part::new(
-            Some(owner),
-            self.intern(stem.unwrap_or(&name)),
-            category,
-            size,
-        );
+        // As bytes, since only the stem needs checking as text.
+        let name = until_nul(elf.section_name_onward(section));
+        let stem = name.strip_suffix(self.owners.name(owner).as_bytes());
+        let shown = stem.map_or_else(|| elf.section_name(section), text);
+        let part = Part::new(Some(owner), self.intern(&shown), category, size);
         self.parts.push(Part {
             ends_in_function_name: stem.is_some(),
             ..part

@@ -159,12 +159,12 @@ impl<'a> Owners<'a> {
     fn string_shares(&self, table: usize) -> Vec<Share> {
         let data = self.elf.data(table);
         let mut used = &self.strings[self.strings.partition_point(|used| used.0 < table)..];
-        let (mut start, mut shares) = (0, Vec::new());
+        let (mut start, mut shares, mut latest) = (0, Vec::new(), None);
         for end in memchr::memchr_iter(0, data) {
             let count = (used.iter().take_while(|u| u.0 == table && u.1 <= end)).count();
             let user = used.split_off(..count).and_then(|users| users.first());
             let owner = user.map(|user| user.2);
-            if let Some(owner) = owner.or_else(|| self.named_in(&data[start..end])) {
+            if let Some(owner) = owner.or_else(|| self.named_in(&data[start..end], &mut latest)) {
                 shares.push((owner, end + 1 - start));
             }
             start = end + 1;
@@ -173,10 +173,15 @@ impl<'a> Owners<'a> {
     }
 
     /// ptxas also stores the names of sections that it then leaves out: `.nv.shared.<function>`.
-    fn named_in(&self, string: &[u8]) -> Owner {
-        let name = &string[memchr::memrchr(b'.', string)? + 1..];
-        let namesakes = self.by_name.get(str::from_utf8(name).ok()?)?;
-        namesakes.front().copied()
+    /// Those of one function lie together, so the `latest` to be found is tried first.
+    fn named_in(&self, string: &[u8], latest: &mut Owner) -> Owner {
+        let stem = latest.and_then(|owner| string.strip_suffix(self.name(owner).as_bytes()));
+        if !stem.is_some_and(|stem| stem.ends_with(b".")) {
+            let name = &string[memchr::memrchr(b'.', string)? + 1..];
+            let namesakes = self.by_name.get(str::from_utf8(name).ok()?)?;
+            *latest = namesakes.front().copied();
+        }
+        *latest
     }
 }
 

@@ -151,6 +151,9 @@ impl SchemaProvider for Catalog {
         let Some(definition) = schema::table(name) else {
             return self.created.table(name).await;
         };
+        if let Some(rows) = lock(&self.database.scanned).get(name) {
+            return Ok(Some(rows.clone()));
+        }
         match definition.view() {
             Some(_) if self.is_stored_view(name)? => Ok(Some(self.stored(definition)?)),
             Some(query) => self.view(definition, query).await.map(Some),

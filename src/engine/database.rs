@@ -1,7 +1,10 @@
 //! One set of inputs: binaries, exports, or both.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use datafusion::datasource::MemTable;
 
 use crate::dataset::{Counts, Dataset};
 use crate::error::Error;
@@ -13,6 +16,8 @@ pub struct Database {
     assembly: Assembly,
     work: Arc<Work>,
     opened: OnceLock<Opened>,
+    /// Rows that stand in for a scan of the table that they are of.
+    pub scanned: Mutex<HashMap<&'static str, Arc<MemTable>>>,
 }
 
 pub struct Opened {
@@ -31,6 +36,7 @@ impl Database {
             assembly,
             work,
             opened: OnceLock::new(),
+            scanned: Mutex::default(),
         })
     }
 
@@ -43,6 +49,7 @@ impl Database {
             assembly,
             work,
             opened: Opened { inputs, dataset }.into(),
+            scanned: Mutex::default(),
         })
     }
 

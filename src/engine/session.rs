@@ -8,6 +8,7 @@ use std::thread;
 
 use arrow::array::RecordBatch;
 use datafusion::catalog::{MemorySchemaProvider, SchemaProvider};
+use datafusion::datasource::MemTable;
 use datafusion::error::DataFusionError;
 use datafusion::logical_expr::{LogicalPlan, ScalarUDF, SetVariable};
 use datafusion::prelude::SessionContext;
@@ -119,6 +120,15 @@ impl Session {
     ) -> Result<(), Error> {
         let inputs = Inputs::of_bytes(path, bytes.into(), self.work.clone())?;
         self.register(MAIN, Database::of(inputs))
+    }
+
+    /// Until the inputs are replaced, queries read these rows and do not scan their table.
+    pub(crate) fn keep_scanned(&self, table: &'static str, rows: Vec<RecordBatch>) -> Result<(), Error> {
+        if let Some(schema) = rows.first().map(RecordBatch::schema) {
+            let rows = MemTable::try_new(schema, vec![rows]).map_err(explain)?;
+            lock(&self.databases[MAIN].scanned).insert(table, Arc::new(rows));
+        }
+        Ok(())
     }
 
     pub(crate) fn scope(&self) -> Scope {

@@ -15,6 +15,8 @@ const ON_REQUEST: [&str; 5] = [
 ];
 /// The same for every artifact, so an export has them once.
 pub const REFERENCE: [&str; 2] = ["archs", "gpus"];
+/// The stored views would unpack every image again for these, so their rows are kept.
+pub const READ_BY_VIEWS: [&str; 2] = ["functions", "kernels"];
 pub const ALWAYS: [&str; 3] = [LABELS, PROBLEMS, ARTIFACTS];
 
 /// The tables that `--tables` stands for. Those on request add to the usual ones; any other replaces them.

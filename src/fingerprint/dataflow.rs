@@ -6,49 +6,56 @@
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 
+use smallvec::SmallVec;
+
 use super::Digest;
-use super::webs::{self, Use};
+use super::webs::{self, Uses};
 use crate::analysis::Cfg;
-use crate::sass::{ByShape, Code, Instruction, PT, RZ, Value, pc_of};
+use crate::sass::{ByShape, Code, Number, PT, RZ, Span, Value, Word};
 
 /// Where each kind's names start, when all are counted together.
-const UNIFORMS: u16 = 0;
-const PREDICATES: u16 = 256;
-const UNIFORM_PREDICATES: u16 = 264;
+const UNIFORMS: i16 = 0;
+const PREDICATES: i16 = 256;
+const UNIFORM_PREDICATES: i16 = 264;
 const NAMES: usize = 272;
 
-/// An instruction, apart from what it names.
-#[derive(Clone, Copy, Default)]
-struct Skeleton {
-    hash: u64,
-    /// Its uniform registers and predicates. Any that do not fit stay in the hash.
-    names: [u16; 10],
-    name_count: u8,
-    guard: Option<u8>,
+/// Where the words of one shape name something that is not a constant.
+struct Names {
+    /// All that is neither a name nor scheduling.
+    rest: u128,
+    /// The uniform registers and predicates.
+    others: SmallVec<[Number; 4]>,
+    /// Each general register that is read and then each that is written: its span's byte, and its place there.
+    registers: SmallVec<[(u8, u8); 12]>,
+    reads: usize,
+    has_uniform_guard: bool,
 }
 
 /// `None` if an instruction is unknown.
 pub fn hash(code: &Code, cfg: &Cfg) -> Option<u64> {
-    thread_local!(static SKELETONS: RefCell<ByShape<Skeleton>> = RefCell::default());
-    let mut digest = Digest(Vec::with_capacity(12 * code.len()));
-    let mut uses = Vec::with_capacity(code.len());
+    thread_local!(static NAMED: RefCell<ByShape<Names>> = RefCell::default());
+    let mut digest = Digest(Vec::with_capacity(36 * code.len()));
+    let mut uses = Uses::with_capacity(code.len());
     let (mut numbers, mut count) = ([0_u16; NAMES], 0);
-    SKELETONS.with_borrow_mut(|known| {
-        let decode = |index| Some(Skeleton::of(code.instruction(index)?.into_owned(), index));
-        let (mut skeleton, registers) = (known.cached(code, decode), code.all_registers());
-        for index in 0..code.len() {
-            let (skeleton, registers) = (skeleton(index)?, registers(index)?);
-            digest.write_u64(skeleton.hash);
-            for &name in &skeleton.names[..skeleton.name_count.into()] {
-                let number = &mut numbers[usize::from(name) % NAMES];
-                if *number == 0 {
-                    count += 1;
-                    *number = count;
-                }
+    NAMED.with_borrow_mut(|known| {
+        let mut known = known.of(code);
+        for (index, bytes) in code.bytes()?.as_chunks().0.iter().enumerate() {
+            let word = Word(u128::from_le_bytes(*bytes));
+            let names = known.get(index, || Names::of(code, index))?;
+            digest.write_u128(word.0 & names.rest);
+            for name in &names.others {
+                let number = &mut numbers[name.of(word) as usize % NAMES];
+                count += u16::from(*number == 0);
+                *number = if *number == 0 { count } else { *number };
                 digest.write_u16(*number);
             }
-            let guard = skeleton.guard;
-            uses.push(Use { registers, guard });
+            let register = |&(byte, place): &(u8, u8)| {
+                bytes[usize::from(byte) % Word::SIZE].saturating_add(place)
+            };
+            let guard = (word.guard()).map(|(predicate, is_negated)| {
+                (u8::from(names.has_uniform_guard) << 3 | predicate) << 1 | u8::from(is_negated)
+            });
+            uses.push(names.registers.iter().map(register), names.reads, guard);
         }
         Some(())
     })?;
@@ -56,49 +63,63 @@ pub fn hash(code: &Code, cfg: &Cfg) -> Option<u64> {
     Some(digest.finish())
 }
 
-impl Skeleton {
-    fn of(mut instruction: Instruction, index: usize) -> Self {
-        let mut skeleton = Self::default();
-        if let Some(guard) = &mut instruction.guard {
-            let predicate = u8::from(guard.uniform) << 3 | guard.index;
-            skeleton.guard = Some(predicate << 1 | u8::from(guard.negated));
-            match guard.uniform {
-                true => skeleton.take(UNIFORM_PREDICATES, &mut guard.index),
-                false => skeleton.take(PREDICATES, &mut guard.index),
-            }
+impl Names {
+    #[cold]
+    fn of(code: &Code, index: usize) -> Option<Self> {
+        let (word, instruction) = (code.word(index)?, code.instruction(index)?);
+        let fields = code.fields(index)?;
+        let mut names = Self {
+            rest: Word(!0).unscheduled().0,
+            others: SmallVec::new(),
+            registers: SmallVec::new(),
+            reads: 0,
+            has_uniform_guard: instruction.guard.is_some_and(|guard| guard.uniform),
+        };
+        names.add_registers(word, fields.reads);
+        names.reads = names.registers.len();
+        names.add_registers(word, fields.writes);
+        if let Some(guard) = instruction.guard {
+            let kind = [PREDICATES, UNIFORM_PREDICATES][usize::from(guard.uniform)];
+            names.add(kind, Some(guard.index), Some(Number::GUARD));
         }
-        let blank = |register: &mut u8| *register = if *register == RZ { RZ } else { 0 };
-        for operand in &mut instruction.operands {
-            operand.reuse = false;
-            if let Value::Memory { descriptor, .. } = &mut operand.value {
-                (descriptor.iter_mut()).for_each(|name| skeleton.take(UNIFORMS, name));
-            }
-            match &mut operand.value {
-                Value::Register(name) => blank(name),
-                Value::Uniform(name) => skeleton.take(UNIFORMS, name),
-                Value::Predicate(name) => skeleton.take(PREDICATES, name),
-                Value::UniformPredicate(name) => skeleton.take(UNIFORM_PREDICATES, name),
-                Value::Constant { address, .. } | Value::Memory { address, .. } => {
-                    address.base.iter_mut().for_each(blank);
-                    (address.uniform.iter_mut()).for_each(|name| skeleton.take(UNIFORMS, name));
+        for (operand, fields) in instruction.operands.iter().zip(fields.operands) {
+            match operand.value {
+                Value::Uniform(name) => names.add(UNIFORMS, Some(name), fields.value),
+                Value::Predicate(name) => names.add(PREDICATES, Some(name), fields.value),
+                Value::UniformPredicate(name) => {
+                    names.add(UNIFORM_PREDICATES, Some(name), fields.value);
                 }
-                Value::Target(address) => *address = address.wrapping_sub(pc_of(index).into()),
+                Value::Constant { address, .. } => {
+                    names.add(UNIFORMS, address.uniform, fields.uniform);
+                }
+                Value::Memory {
+                    descriptor,
+                    address,
+                    ..
+                } => {
+                    names.add(UNIFORMS, descriptor, fields.value);
+                    names.add(UNIFORMS, address.uniform, fields.uniform);
+                }
                 _ => {}
             }
         }
-        let mut digest = Digest(Vec::with_capacity(256));
-        instruction.hash(&mut digest);
-        skeleton.hash = digest.finish();
-        skeleton
+        Some(names)
     }
 
-    /// Moves a name out of the instruction, unless it is that of a constant.
-    fn take(&mut self, kind: u16, name: &mut u8) {
+    fn add_registers(&mut self, word: Word, spans: &[Span]) {
+        for &Span(first, count) in spans {
+            if word.bits(first.into(), 8) != u64::from(RZ) {
+                self.rest &= !(0xff << first);
+                (self.registers).extend((0..count).map(|place| (first / 8, place)));
+            }
+        }
+    }
+
+    fn add(&mut self, kind: i16, name: Option<u8>, field: Option<Number>) {
         let constant = if kind == UNIFORMS { RZ } else { PT };
-        let room = self.names.get_mut(usize::from(self.name_count));
-        if let Some(room) = room.filter(|_| *name != constant) {
-            *room = kind + u16::from(std::mem::take(name));
-            self.name_count += 1;
+        if let Some(field) = field.filter(|_| name.is_some_and(|name| name != constant)) {
+            self.rest &= !field.mask();
+            self.others.push(field.plus(kind));
         }
     }
 }

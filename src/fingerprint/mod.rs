@@ -55,8 +55,15 @@ impl Fingerprints {
         }
     }
 
-    /// `None` if the dataflow is asked for and some instruction cannot be read.
-    pub fn of(&self, cubin: &Cubin, function: &Function, sameness: Sameness) -> Option<u64> {
+    /// `None` if the dataflow is asked for and some instruction cannot be read. The function's own
+    /// `analysis`, if one is at hand, spares building its graph again.
+    pub fn of(
+        &self,
+        cubin: &Cubin,
+        function: &Function,
+        sameness: Sameness,
+        mut analysis: Option<Analysis>,
+    ) -> Option<u64> {
         let root = Piece::Section(function.section);
         // Pieces are numbered as they are met, which also ends recursion.
         let mut numbers = HashMap::from_iter([(root, 0)]);
@@ -65,7 +72,7 @@ impl Fingerprints {
         let mut next = 0;
         while let Some(&piece) = met.get(next) {
             next += 1;
-            let summary = self.summary(cubin, piece, sameness)?;
+            let summary = self.summary(cubin, piece, sameness, analysis.take())?;
             (summary.hash, summary.references.len()).hash(&mut digest);
             for reference in &summary.references {
                 let number = match numbers.entry(reference.target) {
@@ -81,12 +88,12 @@ impl Fingerprints {
         Some(digest.finish())
     }
 
-    fn summary(&self, cubin: &Cubin, piece: Piece, sameness: Sameness) -> Option<Arc<Summary>> {
+    fn summary(&self, cubin: &Cubin, piece: Piece, sameness: Sameness, analysis: Option<Analysis>) -> Option<Arc<Summary>> {
         if let Some(known) = lock(&self.summaries).get(&(piece, sameness)) {
             return known.clone();
         }
         let summary = match self.layout.function(cubin, piece) {
-            Some(function) => self.summarize_code(cubin, function, sameness),
+            Some(function) => self.summarize_code(cubin, function, sameness, analysis),
             None => Some(self.layout.summarize_data(cubin, piece)),
         };
         let summary = summary.map(Arc::new);
@@ -99,6 +106,7 @@ impl Fingerprints {
         cubin: &Cubin,
         function: &Function,
         sameness: Sameness,
+        analysis: Option<Analysis>,
     ) -> Option<Summary> {
         let (code, mut references) = banks::resolve(cubin, &self.layout, function);
         references.extend(self.layout.references_of_code(function.section));
@@ -106,7 +114,8 @@ impl Fingerprints {
             Sameness::Exact => XxHash3_64::oneshot(&code),
             Sameness::Dataflow => {
                 let code = Code::encoded(&code, cubin.header.target.sm)?;
-                dataflow::hash(&code, Analysis::of(cubin, function)?.cfg().ok()?)?
+                let analysis = analysis.map_or_else(|| Analysis::of(cubin, function), Some)?;
+                dataflow::hash(&code, analysis.cfg().ok()?)?
             }
         };
         Some(Summary { hash, references })

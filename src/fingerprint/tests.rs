@@ -16,7 +16,7 @@ fn hashes(bytes: Vec<u8>, sameness: Sameness) -> BTreeMap<String, u64> {
         let name = cubin.elf.symbol_name(&cubin.elf.symbols[kernel.symbol]);
         (
             name.into(),
-            fingerprints.of(&cubin, kernel, sameness).unwrap(),
+            fingerprints.of(&cubin, kernel, sameness, None).unwrap(),
         )
     };
     kernels.map(entry).collect()

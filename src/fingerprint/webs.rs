@@ -2,11 +2,13 @@
 //!
 //! The writes that reach a common read form a web, and webs are numbered in the order of their first use.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
 use crate::analysis::Cfg;
-use crate::sass::{RZ, RegisterRange, RegisterRanges, Registers, Transfer};
+use crate::sass::Transfer;
 
 /// Bounds the memory that any code can take.
 const MOST_STATE_BYTES: usize = 256 << 20;
@@ -14,28 +16,69 @@ const MOST_STATE_BYTES: usize = 256 << 20;
 /// A place in [`Webs::origins`].
 type OriginId = u32;
 
-/// What one instruction does to the general registers.
-#[derive(Clone, Copy)]
-pub struct Use {
-    pub registers: Registers,
-    /// Equal for equal guards, and different in the lowest bit alone for opposite ones.
-    pub guard: Option<u8>,
+const REGISTERS: usize = 256;
+/// In place of a guard.
+const ALWAYS: u8 = u8::MAX;
+const AT_ENTRY: u8 = u8::MAX - 2;
+
+/// What each instruction does to the general registers.
+pub struct Uses {
+    /// Those that the first instruction reads, those that it writes, and so on.
+    registers: Vec<u8>,
+    instructions: Vec<Use>,
 }
 
-/// Where a register's contents come from.
 #[derive(Clone, Copy)]
-enum Origin {
-    /// From the blocks before this one, which may not agree.
-    Entry {
-        block: u32,
-        register: u8,
-    },
-    Write,
-    /// From this write where its guard holds, and elsewhere from an earlier origin.
-    Guarded {
-        guard: u8,
-        earlier: OriginId,
-    },
+struct Use {
+    /// Where its registers are.
+    start: u32,
+    reads: u16,
+    writes: u16,
+    guard: u8,
+}
+
+impl Use {
+    fn read(self) -> Range<usize> {
+        self.start as usize..self.start as usize + usize::from(self.reads)
+    }
+
+    fn written(self) -> Range<usize> {
+        self.read().end..self.read().end + usize::from(self.writes)
+    }
+}
+
+impl Uses {
+    pub fn with_capacity(instructions: usize) -> Self {
+        Self {
+            registers: Vec::with_capacity(4 * instructions),
+            instructions: Vec::with_capacity(instructions),
+        }
+    }
+
+    /// The first `reads` of the registers are read, and the rest written. `guard` is equal for equal
+    /// guards, and different in the lowest bit alone for opposite ones.
+    #[inline]
+    pub fn push(&mut self, registers: impl Iterator<Item = u8>, reads: usize, guard: Option<u8>) {
+        let start = self.registers.len();
+        self.registers.extend(registers);
+        self.instructions.push(Use {
+            start: start as u32,
+            reads: reads as u16,
+            writes: (self.registers.len() - start - reads) as u16,
+            guard: guard.unwrap_or(ALWAYS),
+        });
+    }
+}
+
+/// Where a register's contents come from: a write, or with [`AT_ENTRY`] the blocks before one, which may not agree.
+#[derive(Clone, Copy)]
+struct Origin {
+    /// The origin that holds where the write's guard does not, or else the block.
+    before: u32,
+    guard: u8,
+    register: u8,
+    /// Whether some read may get what came before it.
+    is_seen_through: bool,
 }
 
 struct Webs<'a> {
@@ -47,8 +90,6 @@ struct Webs<'a> {
     after: Vec<OriginId>,
     /// The origin of every operand, in order.
     operands: Vec<OriginId>,
-    /// Origins whose own sources are needed by a read.
-    pending: Vec<OriginId>,
     /// By entry block.
     routines: HashMap<usize, Routine>,
 }
@@ -56,7 +97,7 @@ struct Webs<'a> {
 struct Routine {
     callers: Vec<usize>,
     returns: Vec<usize>,
-    is_written: [bool; RZ as usize],
+    is_written: [bool; REGISTERS],
 }
 
 impl Default for Routine {
@@ -70,38 +111,29 @@ impl Default for Routine {
 }
 
 /// The web of every register of every operand, in order. `None` if the code is too large.
-pub fn numbers(uses: &[Use], cfg: &Cfg) -> Option<Vec<u32>> {
-    let ends = |ranges: &RegisterRanges| ranges.ranges().iter().map(|it| slots(it).end).max();
-    let width = (uses.iter().map(|it| &it.registers))
-        .filter_map(|it| ends(&it.reads).max(ends(&it.writes)))
-        .max();
-    let width = width.unwrap_or(0);
+pub fn numbers(uses: &Uses, cfg: &Cfg) -> Option<Vec<u32>> {
+    let width = usize::from(uses.registers.iter().copied().fold(0, u8::max)) + 1;
     let states = cfg.blocks().len() * width;
-    if states * size_of::<(OriginId, Origin)>() > MOST_STATE_BYTES {
+    if (states + uses.registers.len()) * size_of::<(OriginId, Origin)>() > MOST_STATE_BYTES {
         return None;
     }
     let mut webs = Webs {
         cfg,
         width,
-        origins: Vec::with_capacity(2 * uses.len()),
+        origins: Vec::with_capacity(uses.registers.len() + 2 * width),
         after: Vec::with_capacity(states),
-        operands: Vec::with_capacity(4 * uses.len()),
-        pending: Vec::new(),
+        operands: vec![0; uses.registers.len()],
         routines: routines(uses, cfg),
     };
     for (number, block) in cfg.blocks().iter().enumerate() {
         webs.enter(number);
-        webs.run(number, &uses[block.instructions.clone()]);
+        webs.run(number, uses, block.instructions.clone());
     }
     Some(webs.numbers())
 }
 
-fn slots(range: &RegisterRange) -> std::ops::Range<usize> {
-    range.first.into()..(range.first + range.count).into()
-}
-
 /// Those that are called.
-fn routines(uses: &[Use], cfg: &Cfg) -> HashMap<usize, Routine> {
+fn routines(uses: &Uses, cfg: &Cfg) -> HashMap<usize, Routine> {
     let mut routines = HashMap::<usize, Routine>::default();
     let reachable =
         || (cfg.blocks().iter().enumerate()).filter(|(number, _)| cfg.routine(*number).is_some());
@@ -115,9 +147,9 @@ fn routines(uses: &[Use], cfg: &Cfg) -> HashMap<usize, Routine> {
         if block.flow.transfer == Transfer::Return {
             routine.returns.push(number);
         }
-        for instruction in &uses[block.instructions.clone()] {
-            let written = instruction.registers.writes.ranges().iter();
-            written.for_each(|range| routine.is_written[slots(range)].fill(true));
+        for instruction in &uses.instructions[block.instructions.clone()] {
+            let written = uses.registers[instruction.written()].iter();
+            written.for_each(|&register| routine.is_written[usize::from(register)] = true);
         }
     }
     routines
@@ -128,16 +160,18 @@ impl Webs<'_> {
     fn enter(&mut self, block: usize) {
         let (width, start) = (self.width, self.after.len());
         let first_new = self.origins.len() as OriginId;
-        let mut new_entry = |register: usize| {
-            let (block, register) = (block as u32, register as u8);
-            self.origins.push(Origin::Entry { block, register });
-            self.origins.len() as OriginId - 1
+        let entry = |register: usize| Origin {
+            before: block as u32,
+            guard: AT_ENTRY,
+            register: register as u8,
+            is_seen_through: false,
         };
         let before = self.cfg.predecessors(block);
         let is_known = |&from: &usize| from < block && self.cfg.blocks()[from].callee.is_none();
         let is_entry = self.cfg.routine(block) == Some(block);
         if is_entry || before.is_empty() || !before.iter().all(is_known) {
-            return self.after.extend((0..width).map(new_entry));
+            self.origins.extend((0..width).map(entry));
+            return self.after.extend(first_new..first_new + width as OriginId);
         }
         (self.after).extend_from_within(before[0] * width..(before[0] + 1) * width);
         let (earlier, state) = self.after.split_at_mut(start);
@@ -145,32 +179,32 @@ impl Webs<'_> {
             let other = &earlier[from * width..][..width];
             for (register, (own, other)) in state.iter_mut().zip(other).enumerate() {
                 if own != other && *own < first_new {
-                    *own = new_entry(register);
+                    *own = self.origins.len() as OriginId;
+                    self.origins.push(entry(register));
                 }
             }
         }
     }
 
-    fn run(&mut self, block: usize, uses: &[Use]) {
+    fn run(&mut self, block: usize, uses: &Uses, instructions: Range<usize>) {
         let state = &mut self.after[block * self.width..];
-        for Use { registers, guard } in uses {
-            for range in registers.reads.ranges() {
-                for &origin in &state[slots(range)] {
-                    self.operands.push(origin);
-                    match self.origins[origin as usize] {
-                        Origin::Write => {}
-                        Origin::Guarded { guard: its, .. } if Some(its) == *guard => {}
-                        _ => self.pending.push(origin),
-                    }
-                }
+        for instruction in &uses.instructions[instructions] {
+            let guard = instruction.guard;
+            for at in instruction.read() {
+                let id = state[usize::from(uses.registers[at])];
+                let origin = &mut self.origins[id as usize];
+                origin.is_seen_through |= (origin.guard != guard) & (origin.guard != ALWAYS);
+                self.operands[at] = id;
             }
-            for range in registers.writes.ranges() {
-                for latest in &mut state[slots(range)] {
-                    let earlier = std::mem::replace(latest, self.origins.len() as OriginId);
-                    let guarded = |guard| Origin::Guarded { guard, earlier };
-                    self.origins.push(guard.map_or(Origin::Write, guarded));
-                    self.operands.push(*latest);
-                }
+            for at in instruction.written() {
+                let (register, id) = (uses.registers[at], self.origins.len() as OriginId);
+                self.origins.push(Origin {
+                    before: std::mem::replace(&mut state[usize::from(register)], id),
+                    guard,
+                    register,
+                    is_seen_through: false,
+                });
+                self.operands[at] = id;
             }
         }
     }
@@ -190,26 +224,33 @@ impl Webs<'_> {
     /// Joins each origin that is read with its sources, and those with theirs.
     fn join_pending(&mut self) -> UnionFind<OriginId> {
         let mut sets = UnionFind::new(self.origins.len());
-        let mut is_followed = vec![false; self.origins.len()];
+        let is_seen_through = |&id: &OriginId| self.origins[id as usize].is_seen_through;
+        let mut pending: Vec<_> = (0..self.origins.len() as OriginId)
+            .filter(is_seen_through)
+            .collect();
+        let follow = |origins: &mut [Origin], pending: &mut Vec<_>, id: OriginId| {
+            let origin = &mut origins[id as usize];
+            if !std::mem::replace(&mut origin.is_seen_through, true) && origin.guard != ALWAYS {
+                pending.push(id);
+            }
+        };
         // By routine and register, an origin that has taken what it returns.
-        let mut results = HashMap::default();
-        while let Some(origin) = self.pending.pop() {
-            if std::mem::replace(&mut is_followed[origin as usize], true) {
+        let (mut results, mut sources) = (HashMap::default(), Vec::new());
+        while let Some(origin) = pending.pop() {
+            let Origin {
+                before,
+                guard,
+                register,
+                ..
+            } = self.origins[origin as usize];
+            if guard != AT_ENTRY {
+                sets.union(origin, before);
+                if self.origins[before as usize].guard != guard ^ 1 {
+                    follow(&mut self.origins, &mut pending, before);
+                }
                 continue;
             }
-            let (block, register) = match self.origins[origin as usize] {
-                Origin::Entry { block, register } => (block as usize, usize::from(register)),
-                Origin::Write => continue,
-                Origin::Guarded { guard, earlier } => {
-                    sets.union(origin, earlier);
-                    match self.origins[earlier as usize] {
-                        Origin::Guarded { guard: its, .. } if its == guard ^ 1 => {}
-                        _ => self.pending.push(earlier),
-                    }
-                    continue;
-                }
-            };
-            let mut sources = smallvec::SmallVec::<[OriginId; 8]>::new();
+            let (block, register) = (before as usize, usize::from(register));
             let at_end = |block: &usize| self.after[block * self.width + register];
             if let Some(routine) = self.routines.get(&block) {
                 sources.extend(routine.callers.iter().map(at_end));
@@ -227,9 +268,9 @@ impl Webs<'_> {
                     None => sources.extend(writer.returns.iter().map(at_end)),
                 }
             }
-            for source in sources {
+            for source in sources.drain(..) {
                 sets.union(origin, source);
-                self.pending.push(source);
+                follow(&mut self.origins, &mut pending, source);
             }
         }
         sets
@@ -240,14 +281,22 @@ impl Webs<'_> {
 mod tests {
     use super::*;
     use crate::analysis::testing::with_listing;
+    use crate::sass::RegisterRanges;
 
     fn webs(text: &str) -> Vec<u32> {
         with_listing(text, |analysis| {
-            let of = |index| Use {
-                registers: analysis.code.registers(index).unwrap(),
-                guard: (analysis.code.guard(index)).map(|it| it.index << 1 | u8::from(it.negated)),
-            };
-            let uses: Vec<_> = (0..analysis.code.len()).map(of).collect();
+            let mut uses = Uses::with_capacity(0);
+            for index in 0..analysis.code.len() {
+                let registers = analysis.code.registers(index).unwrap();
+                let each = |ranges: RegisterRanges| -> Vec<_> {
+                    let ranges = ranges.ranges().iter();
+                    ranges.flat_map(|it| it.first..it.first + it.count).collect()
+                };
+                let (reads, writes) = (each(registers.reads), each(registers.writes));
+                let guard = analysis.code.guard(index);
+                let guard = guard.map(|it| it.index << 1 | u8::from(it.negated));
+                uses.push(reads.iter().chain(&writes).copied(), reads.len(), guard);
+            }
             numbers(&uses, analysis.cfg().unwrap()).unwrap()
         })
     }

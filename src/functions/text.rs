@@ -1,5 +1,6 @@
 //! Functions that make values readable.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array, StringViewArray};
@@ -79,7 +80,16 @@ pub const DEFINITIONS: &[Definition] = &[
         params: &[Param("text", Kind::Text, "Any text.")],
         required: 1,
         returns: || DataType::Int64,
-        evaluate: text_hash,
+        evaluate: |arguments| hash_texts(arguments, |text| text.into()),
+    },
+    Definition {
+        name: "name_hash",
+        description: "As `text_hash`, of a symbol without the marks of its translation unit. It groups as `name` does, with no demangling.",
+        example: "select name_hash('_Z5scalePfi')",
+        params: &[Param("mangled", Kind::Text, "A mangled name.")],
+        required: 1,
+        returns: || DataType::Int64,
+        evaluate: |arguments| hash_texts(arguments, names::without_module_ids),
     },
     Definition {
         name: "bytes",
@@ -117,8 +127,8 @@ fn file_key(arguments: &Arguments) -> Result<ArrayRef> {
     Ok(Arc::new(StringViewArray::from_iter(keys)))
 }
 
-fn text_hash(arguments: &Arguments) -> Result<ArrayRef> {
-    let hash = |text: &str| Result::<_>::Ok(XxHash3_64::oneshot(text.as_bytes()).cast_signed());
+fn hash_texts(arguments: &Arguments, part: fn(&str) -> Cow<str>) -> Result<ArrayRef> {
+    let hash = |text: &str| Result::<_>::Ok(XxHash3_64::oneshot(part(text).as_bytes()).cast_signed());
     Ok(Arc::new(Int64Array::from(arguments.texts(0, hash)?)))
 }
 

@@ -149,6 +149,7 @@ impl OpenImage {
             .filter(|path| path.contains('.'));
         let from_symbols = || match self.cubin() {
             Some(Cubin { elf, .. }) => (elf.symbols.iter())
+                .filter(|symbol| !symbol.is_section())
                 .find_map(|symbol| names::translation_unit(&elf.symbol_name(symbol))),
             None => (self.ptx()?.1.functions.iter())
                 .find_map(|function| names::translation_unit(&function.name)),

@@ -3,12 +3,15 @@
 //! Each addition holds a module id, such as `_996d23c5_4_k_cu_bbeaaf85`: a hash of the path,
 //! the length and name of the source file, and a tag that depends on the file's contents.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
 const STATIC: &str = "__nv_static_";
 const ANONYMOUS: &str = "_GLOBAL__N_";
+/// As a host compiler mangles it.
+const PLAIN_ANONYMOUS: &str = "12_GLOBAL__N_1";
 pub(super) const INTERNAL: &str = "_INTERNAL";
 
 /// The name of the source file, where nvcc embedded it in this symbol.
@@ -40,6 +43,30 @@ pub(super) fn undecorated(symbol: &str) -> &str {
         .map(|(_, callee)| callee)
         .filter(|callee| !callee.is_empty());
     without_static_prefix(callee.unwrap_or(symbol))
+}
+
+/// The symbol without the additions that demangling hides, so that copies from different translation units are equal.
+pub fn without_module_ids(symbol: &str) -> Cow<'_, str> {
+    static MARKER: LazyLock<Finder> = LazyLock::new(|| Finder::new(ANONYMOUS));
+    let symbol = undecorated(symbol);
+    let (mut plain, mut copied) = (String::new(), 0);
+    for at in MARKER.find_iter(symbol.as_bytes()) {
+        // Digits before its length may end the previous name.
+        let namespace = [2, 3].into_iter().find_map(|digits| {
+            let start = at.checked_sub(digits)?;
+            let end = at + symbol.get(start..at)?.parse::<usize>().ok()?;
+            source_name(symbol.get(at + ANONYMOUS.len()..end)?)?;
+            Some((symbol.get(copied..start)?, end))
+        });
+        if let Some((before, end)) = namespace {
+            plain.extend([before, PLAIN_ANONYMOUS]);
+            copied = end;
+        }
+    }
+    match copied {
+        0 => symbol.into(),
+        _ => (plain + &symbol[copied..]).into(),
+    }
 }
 
 /// The symbol without the prefix that `-rdc` gives to whatever is static.
@@ -95,6 +122,21 @@ mod tests {
             ("_ZN36_GLOBAL__N__12345678_4_k_cu_bbeaaf851kEv", "k.cu"),
         ] {
             assert_eq!(translation_unit(symbol).as_deref(), Some(source));
+        }
+    }
+
+    #[test]
+    fn module_ids_go_and_the_rest_stays() {
+        let long = format!("_ZN113_GLOBAL__N__c9d905a8_80_{}_bbeaaf851kEv", "x".repeat(80));
+        for (symbol, plain) in [
+            ("_ZN44_GLOBAL__N__c9d905a8_11_conv_mix_cu_bbeaaf851kEv", "_ZN12_GLOBAL__N_11kEv"),
+            ("_ZN3fa227_GLOBAL__N__4_k_cu_bbeaaf851kEv", "_ZN3fa212_GLOBAL__N_11kEv"),
+            (&long, "_ZN12_GLOBAL__N_11kEv"),
+            ("__nv_static_24__996d23c5_4_k_cu__Z2goPf__Z2stPf", "_Z2stPf"),
+            ("_ZN12_GLOBAL__N_11kEv", "_ZN12_GLOBAL__N_11kEv"),
+            ("é_GLOBAL__N__4_k_cu_", "é_GLOBAL__N__4_k_cu_"),
+        ] {
+            assert_eq!(without_module_ids(symbol), plain);
         }
     }
 

@@ -91,6 +91,17 @@ impl<'a> Lexer<'a> {
         })
     }
 
+    /// Moves past the next `;` that is in no comment or string.
+    pub fn skip_statement(&mut self) {
+        let rest = &self.text[self.at..];
+        let plain = memchr3(b';', b'/', b'"', rest)
+            .filter(|&end| rest[end] == b';' && !rest[..end].contains(&b'#'));
+        match plain {
+            Some(end) => self.at += end + 1,
+            None => _ = self.find(|&token| token == b";"),
+        }
+    }
+
     /// Takes the next token if it is an integer.
     pub fn number(&mut self) -> Option<u32> {
         let value = integer(self.peek()?)?;

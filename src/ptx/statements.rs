@@ -92,13 +92,13 @@ impl Function {
                 });
             }
         }
-        directives.extend(
-            self.statements(text)
-                .filter_map(|statement| match statement {
-                    Statement::Directive(directive) => Some(directive),
-                    Statement::Instruction(_) => None,
-                }),
-        );
+        let mut body = self.statements(text);
+        while let Some(start) = body.next_start() {
+            match start.strip_prefix(b".") {
+                Some(name) => directives.push(body.directive(name)),
+                None => body.lexer.skip_statement(),
+            }
+        }
         directives
     }
 
@@ -107,11 +107,15 @@ impl Function {
         &self,
         text: &'a [u8],
     ) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        self.statements(text)
-            .filter_map(|statement| match statement {
-                Statement::Instruction(instruction) => Some(instruction),
-                Statement::Directive(_) => None,
-            })
+        let mut body = self.statements(text);
+        std::iter::from_fn(move || {
+            loop {
+                match body.next_start()? {
+                    [b'.', name @ ..] => _ = body.directive(name),
+                    first => return body.instruction(first),
+                }
+            }
+        })
     }
 
     fn statements<'a>(&self, text: &'a [u8]) -> Statements<'a> {
@@ -124,11 +128,6 @@ impl Function {
     }
 }
 
-enum Statement<'a> {
-    Directive(Directive),
-    Instruction(Instruction<'a>),
-}
-
 struct Statements<'a> {
     lexer: Lexer<'a>,
     label: Option<&'a [u8]>,
@@ -136,23 +135,20 @@ struct Statements<'a> {
     inlined_at: Option<Location>,
 }
 
-impl<'a> Iterator for Statements<'a> {
-    type Item = Statement<'a>;
-
-    fn next(&mut self) -> Option<Statement<'a>> {
+impl<'a> Statements<'a> {
+    /// The first token of the next directive or instruction.
+    fn next_start(&mut self) -> Option<&'a [u8]> {
         loop {
             match self.lexer.next()? {
                 b"{" | b"}" | b";" => {}
                 b".loc" => self.read_loc(),
-                [b'.', name @ ..] => return Some(Statement::Directive(self.directive(name))),
+                directive @ [b'.', ..] => return Some(directive),
                 label if self.lexer.eat_byte(b':') => self.label = Some(label),
-                first => return self.instruction(first).map(Statement::Instruction),
+                first => return Some(first),
             }
         }
     }
-}
 
-impl<'a> Statements<'a> {
     fn directive(&mut self, name: &[u8]) -> Directive {
         // These three are named by a label, which is then no place in the code.
         if matches!(name, b"callprototype" | b"calltargets" | b"branchtargets") {

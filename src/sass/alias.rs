@@ -8,6 +8,14 @@ const CONSTANT_ADDEND: usize = 0x624;
 const IMMEDIATE_FACTOR: usize = 0x824;
 const CONSTANT_FACTOR: usize = 0xa24;
 
+/// The bits of a form whose value, beyond being `RZ` or not, decides its alias.
+pub fn deciding_bits(form: usize) -> u128 {
+    match form {
+        IMMEDIATE_FACTOR => u128::from(u32::MAX) << 32,
+        _ => 0,
+    }
+}
+
 /// The modifier that a listing puts first, given the mnemonic without it.
 #[inline]
 pub fn alias(word: Word, plain: &Mnemonic) -> Option<&'static str> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::fields::Fields;
 use super::footprint::Footprints;
 use super::predicates::{self, PredicateResults};
 use super::{Decoder, Flow, Footprint, Guard, Instruction, Mnemonic, Registers, Transfer, Word};
@@ -162,11 +163,9 @@ impl<'a> Code<'a> {
         move |index| footprints?.of(words.get(index)?)
     }
 
-    /// As [`Self::registers`], for asking about many instructions.
-    pub fn all_registers(&self) -> impl Fn(usize) -> Option<Registers> + use<'a> {
-        let (code, footprint) = (*self, self.footprints());
-        #[inline(always)]
-        move |index| (footprint(index).map(|it| it.registers())).or_else(|| code.registers(index))
+    /// Where in its word an instruction's numbers lie.
+    pub fn fields(&self, index: usize) -> Option<Fields<'static>> {
+        self.decoder?.fields(self.word(index)?)
     }
 
     #[inline]

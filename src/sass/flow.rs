@@ -106,7 +106,7 @@ impl Flow {
         let guarded = word.guard().is_some();
         let predicated = guarded || word.bits(87, 4) != ALWAYS;
         // `.DIV`, `.CONV` and a uniform predicate are conditions too.
-        let may_stay = predicated || word.bit(33) || (uniform && sm >= 80);
+        let may_stay = predicated || word.may_test_convergence() || (uniform && sm >= 80);
         let target = || branch_target(word, pc, sm);
         let (transfer, conditional) = match word.bits(0, 12) {
             BRA | BRA_UNIFORM => (

@@ -6,7 +6,7 @@
 
 use std::sync::OnceLock;
 
-use super::lookup::{Field, Key};
+use super::lookup::Key;
 use super::predicates::PredicateResults;
 use super::table::{Form, Span, Table};
 use super::{Decoder, RegisterRange, Registers, Word};
@@ -43,8 +43,6 @@ pub struct Footprints {
     /// By `Word::form`. The default plan leads to no fields.
     plans: Vec<Plan>,
     fields: Vec<Option<Fields>>,
-    /// Beside each, a mask of the bytes that name registers.
-    register_bytes: Vec<u128>,
 }
 
 /// How to find the register fields of a form's words.
@@ -86,26 +84,11 @@ impl Footprints {
         let mut all = Self {
             plans: vec![Plan::default(); Word::FORMS],
             fields: vec![None],
-            register_bytes: Vec::new(),
         };
         for form in &table.forms {
             all.plans[usize::from(form.form)] = all.plan(table, form).unwrap_or_default();
         }
-        let mask = |fields: &Option<Fields>| {
-            let ranges = fields
-                .iter()
-                .flat_map(|it| it.reads.iter().chain(&it.writes));
-            let used = ranges.filter(|(_, count)| *count > 0);
-            used.fold(0, |mask, (byte, _)| mask | 0xff << (8 * byte))
-        };
-        all.register_bytes = all.fields.iter().map(mask).collect();
         all
-    }
-
-    /// A mask of the bytes of a word that name general registers; empty if it does not fit.
-    #[inline(always)]
-    pub fn register_bytes(&self, word: Word) -> u128 {
-        self.register_bytes[self.plans[word.form()].row(word)]
     }
 
     #[inline(always)]
@@ -176,9 +159,7 @@ impl Footprints {
 
 fn key_bits(Key(fields, tests): &Key) -> u128 {
     let all = fields.iter().chain(tests.iter().map(|(field, _)| field));
-    all.fold(0, |bits, Field(first, len)| {
-        bits | ((1 << len) - 1) << first
-    })
+    all.fold(0, |bits, field| bits | field.mask())
 }
 
 fn by_byte<const N: usize>(spans: &[Span]) -> Option<[(u8, u8); N]> {

@@ -14,6 +14,10 @@ impl Field {
     pub fn of(self, word: Word) -> u64 {
         word.bits(self.0.into(), self.1.into())
     }
+
+    pub fn mask(self) -> u128 {
+        ((1 << self.1) - 1) << self.0
+    }
 }
 
 /// What chooses a row: the values of some fields, then whether other fields hold a given value.

@@ -5,6 +5,7 @@ mod builtin;
 mod class;
 mod code;
 mod decoder;
+mod fields;
 mod flow;
 mod footprint;
 mod instruction;
@@ -24,11 +25,15 @@ mod word;
 pub use class::{Class, Space};
 pub use code::{Code, FIRST_SM, index_of, pc_of};
 pub use decoder::Decoder;
+pub use fields::{Number, OperandFields};
 pub use flow::{Flow, Transfer, target_pc};
-pub use footprint::Footprint;
+pub use footprint::{Footprint, Footprints};
 pub use instruction::{
     Address, Float, Guard, Instruction, Mnemonic, Modifiers, Operand, PT, Value,
 };
 pub use registers::{RZ, RegisterRange, RegisterRanges, Registers};
-pub use shape::ByShape;
+#[cfg(test)]
+pub use shape::tests::for_twins;
+pub use shape::{ByShape, Facts};
+pub use table::Span;
 pub use word::Word;

@@ -1,98 +1,285 @@
-//! Remembers facts about instructions by their shape: the word without its scheduling fields and
-//! the numbers of its general registers.
+//! Remembers facts about instructions by their shape: the word without its scheduling fields, the
+//! numbers of its registers and predicates, and its long literals.
 //!
-//! A library has tens of millions of instructions and few shapes, and a look-up costs far less than decoding.
+//! A library has tens of millions of instructions and a few thousand shapes, and a look-up costs far less
+//! than decoding. A shape does tell whether a name is `RZ`, `URZ` or `PT`, and whether a literal is 0.
 
-use super::footprint::Footprints;
-use super::{Code, Word};
+use foldhash::HashMap;
 
-const HASH_BITS: u32 = 14;
+use super::alias::deciding_bits;
+use super::fields::Number;
+use super::lookup::{Field, Key};
+use super::table::{Form, Span, Table};
+use super::template::{Part, Source, Template};
+use super::{Code, Decoder, PT, RZ, Value, Word};
 
-/// For a fact that depends neither on the address, nor on `.reuse`, nor on which register other than `RZ` is named.
+const MOST_SHAPES: usize = 1 << 14;
+
+/// For a fact that all words of one shape share.
 pub struct ByShape<T> {
-    /// By a hash of the shape, the last one that had it. The architecture stands in for the scheduling fields.
-    slots: Vec<(u128, Option<T>)>,
+    by_sm: HashMap<u32, HashMap<u128, Option<T>>>,
 }
 
-impl<T: Copy> Default for ByShape<T> {
+impl<T> Default for ByShape<T> {
     fn default() -> Self {
-        let slots = vec![(0, None); 1 << HASH_BITS];
-        Self { slots }
+        let by_sm = HashMap::default();
+        Self { by_sm }
     }
 }
 
-impl<T: Copy> ByShape<T> {
-    /// As `find`, which takes an instruction's index, but calls it only for shapes that are not remembered.
-    /// A word that is illegal only in its scheduling fields or registers may thus pass for a legal one.
-    pub fn cached(
-        &mut self,
-        code: &Code,
-        find: impl Fn(usize) -> Option<T>,
-    ) -> impl FnMut(usize) -> Option<T> {
-        let words = code.bytes().unwrap_or_default().as_chunks().0;
-        let (footprints, sm) = (Footprints::for_sm(code.sm()), u128::from(code.sm()));
-        #[inline(always)]
-        move |index| {
-            let Some((footprints, bytes)) = footprints.zip(words.get(index)) else {
-                return find(index);
-            };
-            let word = Word(u128::from_le_bytes(*bytes));
-            let key = shape(word, footprints.register_bytes(word)) | sm << Word::CONTROL_BIT;
-            let slot = &mut self.slots[Word(key).bucket(HASH_BITS)];
-            if slot.0 != key {
-                *slot = (key, Some(find(index)?));
-            }
-            slot.1
+impl<T> ByShape<T> {
+    pub fn of<'a>(&'a mut self, code: &Code<'a>) -> Facts<'a, T> {
+        Facts {
+            shapes: Decoder::for_sm(code.sm()).map(Decoder::shapes),
+            words: code.bytes().unwrap_or_default().as_chunks().0,
+            known: self.by_sm.entry(code.sm()).or_default(),
+            of_text: None,
         }
     }
 }
 
-/// Of the bytes in `register_bytes`, only those that are `RZ` keep their value.
-#[inline(always)]
-fn shape(word: Word, register_bytes: u128) -> u128 {
-    const LOW_BITS: u128 = u128::MAX / 0xff;
-    let registers = word.0 & register_bytes;
-    let is_rz = ((registers & (0x7f * LOW_BITS)) + LOW_BITS) & registers & (0x80 * LOW_BITS);
-    word.unscheduled().0 & !register_bytes | is_rz | (is_rz - (is_rz >> 7))
+/// The facts about one function's instructions.
+pub struct Facts<'a, T> {
+    shapes: Option<&'static Shapes>,
+    words: &'a [[u8; Word::SIZE]],
+    known: &'a mut HashMap<u128, Option<T>>,
+    of_text: Option<T>,
+}
+
+impl<T> Facts<'_, T> {
+    /// What `find` says of the instruction with this index, or said of another of its shape.
+    #[inline(always)]
+    pub fn get(&mut self, index: usize, find: impl FnOnce() -> Option<T>) -> Option<&T> {
+        let Some((shapes, bytes)) = self.shapes.zip(self.words.get(index)) else {
+            self.of_text = find();
+            return self.of_text.as_ref();
+        };
+        if self.known.len() >= MOST_SHAPES {
+            self.known.clear();
+        }
+        let shape = shapes.of(Word(u128::from_le_bytes(*bytes)));
+        self.known.entry(shape).or_insert_with(find).as_ref()
+    }
+}
+
+/// How the words of one architecture become shapes.
+#[derive(Debug)]
+pub struct Shapes {
+    /// By `Word::form`, a place in `blanks`.
+    places: Vec<u16>,
+    blanks: Vec<Blanks>,
+}
+
+impl Shapes {
+    pub(super) fn new(table: &Table, zero_uniform: u8) -> Self {
+        let mut shapes = Self {
+            places: vec![0; Word::FORMS],
+            blanks: vec![Uses::default().blanks()],
+        };
+        for form in &table.forms {
+            shapes.places[usize::from(form.form)] = shapes.blanks.len() as u16;
+            (shapes.blanks).push(Uses::of(table, form, zero_uniform).blanks());
+        }
+        shapes
+    }
+
+    /// The highest bit of each blank field says whether the field has its special value.
+    #[inline(always)]
+    pub fn of(&self, word: Word) -> u128 {
+        let blanks = &self.blanks[usize::from(self.places[word.form()])];
+        let matches = !(word.0 ^ blanks.special);
+        // A field's lower bits carry into its highest only if all of them match.
+        let lowest = blanks.lower & !(blanks.lower << 1);
+        word.0 & blanks.kept | ((matches & blanks.lower) + lowest) & matches & blanks.highest
+    }
+}
+
+/// The fields that one form's shapes leave out.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+struct Blanks {
+    kept: u128,
+    highest: u128,
+    lower: u128,
+    special: u128,
+}
+
+/// Some bits, and the one value of theirs that matters.
+type Test = (u128, u128);
+
+/// What the tables read of a form's words.
+#[derive(Default)]
+struct Uses {
+    /// Every value of these bits matters.
+    whole: u128,
+    tests: Vec<Test>,
+    /// The tests whose fields may be left out, if nothing else needs them.
+    numbers: Vec<Test>,
+}
+
+impl Uses {
+    fn of(table: &Table, form: &Form, zero_uniform: u8) -> Self {
+        let mut uses = Self::default();
+        let demands = form.fixed.iter().chain(form.illegal.iter().flatten());
+        uses.whole = demands.fold(deciding_bits(form.form.into()), |bits, it| {
+            bits | it.0.mask()
+        });
+        uses.add_name(Number::GUARD, PT);
+        for &spelling in &form.mnemonic {
+            uses.add_key(&table.spellings[usize::from(spelling)].0);
+        }
+        for spans in [form.reads, form.writes].map(|at| &table.spans[usize::from(at)]) {
+            uses.add_key(&spans.0);
+            let bytes = (spans.1.iter().flatten()).map(|&Span(first, _)| Field(first, 8).mask());
+            uses.tests.extend(bytes.map(|byte| (byte, byte)));
+        }
+        let layout = &table.layouts[usize::from(form.layout)];
+        uses.add_key(&layout.0);
+        for &template in layout.1.iter().flatten() {
+            uses.add_operand(&table.templates[usize::from(template)], zero_uniform);
+        }
+        uses
+    }
+
+    fn add_key(&mut self, Key(fields, tests): &Key) {
+        fields.iter().for_each(|field| self.whole |= field.mask());
+        let test = |&(field, value): &(Field, u64)| (field.mask(), u128::from(value) << field.0);
+        self.tests.extend(tests.iter().map(test));
+    }
+
+    fn add_operand(&mut self, Template(example, sources): &Template, zero_uniform: u8) {
+        for source in sources {
+            let (part, number, terms) = match source {
+                Source::Sum(part, constant, terms) => {
+                    (part, Number::of_sum(*constant, terms), terms)
+                }
+                Source::Float(format, first) => {
+                    let (exponent, fraction) = format.widths();
+                    let field = Field(*first, (1 + exponent + fraction) as u8);
+                    self.numbers.push((field.mask(), 0));
+                    continue;
+                }
+                Source::Named(_, names) => {
+                    self.add_key(&names.0);
+                    continue;
+                }
+            };
+            let masks = terms.iter().map(|(field, _)| field.mask());
+            match (part, example.value, number) {
+                (Part::Reuse | Part::Unsigned, ..) => {}
+                (Part::Value, Value::Target(_), _) => self.numbers.extend(masks.map(|it| (it, 0))),
+                (Part::Value, Value::Integer(_), Some(number))
+                | (Part::Offset, _, Some(number))
+                    if number.is_long() =>
+                {
+                    self.numbers.push((number.mask(), 0));
+                }
+                (Part::Value, Value::Register(_), Some(name)) | (Part::Base, _, Some(name)) => {
+                    self.add_name(name, RZ);
+                }
+                (Part::Value, Value::Uniform(_) | Value::Memory { .. }, Some(name))
+                | (Part::Uniform, _, Some(name)) => self.add_name(name, zero_uniform),
+                (Part::Value, Value::Predicate(_) | Value::UniformPredicate(_), Some(name)) => {
+                    self.add_name(name, PT);
+                }
+                _ => masks.for_each(|mask| self.whole |= mask),
+            }
+        }
+    }
+
+    fn add_name(&mut self, name: Number, constant: u8) {
+        match name.greatest() {
+            (greatest, bits) if greatest <= constant.into() => {
+                self.numbers.push((name.mask(), bits));
+            }
+            _ => self.whole |= name.mask(),
+        }
+    }
+
+    fn blanks(&self) -> Blanks {
+        let mut blanks = Blanks {
+            kept: Word(!0).unscheduled().0 | self.whole,
+            highest: 0,
+            lower: 0,
+            special: 0,
+        };
+        (self.tests.iter()).for_each(|(bits, _)| blanks.kept |= bits);
+        for &own @ (bits, special) in &self.numbers {
+            let clashes = |other: &Test| other.0 & bits != 0 && *other != own;
+            if bits & self.whole == 0
+                && bits.count_ones() > 1
+                && !self.numbers.iter().chain(&self.tests).any(clashes)
+            {
+                let highest = 1 << bits.ilog2();
+                blanks.kept &= !bits;
+                blanks.highest |= highest;
+                blanks.lower |= bits ^ highest;
+                blanks.special |= special;
+            }
+        }
+        blanks
+    }
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
-    use crate::sass::{Decoder, Instruction, RZ, Value};
+    use crate::sass::{Float, Instruction};
+
+    /// Calls `check` with the architecture and two words that differ and are of one shape. The first is legal.
+    pub fn for_twins(mut check: impl FnMut(u32, [Word; 2])) {
+        let (mut random, mut compared) = (fastrand::Rng::with_seed(2), 0);
+        for sm in [70, 75, 80, 86, 89, 90, 100, 103, 107, 110, 120] {
+            let decoder = Decoder::for_sm(sm).unwrap();
+            let (shapes, forms) = (decoder.shapes(), &decoder.table().forms);
+            for form in forms.iter().cycle().take(8 * forms.len()) {
+                let form = u128::from(form.form);
+                let bits = random.u128(..) & random.u128(..) | 0xff << (8 * random.u32(2..12));
+                let word = Word(bits & !(0xfff | 1 << 91) | form & 0xfff | form >> 12 << 91);
+                let kept = shapes.blanks[usize::from(shapes.places[word.form()])].kept;
+                let twin = (0..64)
+                    .map(|_| Word(word.0 ^ random.u128(..) & random.u128(..) & !kept))
+                    .find(|&twin| shapes.of(twin) == shapes.of(word));
+                if let Some(twin) = twin.filter(|_| decoder.decode(word, 0).is_some()) {
+                    check(sm, [word, twin]);
+                    compared += 1;
+                }
+            }
+        }
+        assert!(compared > 10_000, "{compared}");
+    }
 
     fn blanked(mut instruction: Instruction) -> Instruction {
+        let blank = |name: &mut u8, constant| *name = u8::from(*name == constant);
+        (instruction.guard.iter_mut()).for_each(|guard| blank(&mut guard.index, PT));
         for operand in &mut instruction.operands {
-            operand.reuse = false;
-            let register = match &mut operand.value {
-                Value::Register(number) => Some(number),
+            (operand.reuse, operand.unsigned) = (false, false);
+            if let Value::Memory { descriptor, .. } = &mut operand.value {
+                descriptor.iter_mut().for_each(|name| blank(name, RZ));
+            }
+            match &mut operand.value {
+                Value::Register(name) | Value::Uniform(name) => blank(name, RZ),
+                Value::Predicate(name) | Value::UniformPredicate(name) => blank(name, PT),
+                Value::Integer(number) => *number = (*number != 0).into(),
+                Value::Target(address) => *address = 0,
+                Value::Float(number) => *number = Float::from(0.0),
                 Value::Constant { address, .. } | Value::Memory { address, .. } => {
-                    address.base.as_mut()
+                    let names = address.base.iter_mut().chain(&mut address.uniform);
+                    names.for_each(|name| blank(name, RZ));
+                    address.offset = (address.offset != 0).into();
                 }
-                _ => None,
-            };
-            if let Some(number) = register.filter(|number| **number != RZ) {
-                *number = 0;
+                Value::Name(_) => {}
             }
         }
         instruction
     }
 
     #[test]
-    fn a_word_and_its_shape_differ_only_in_registers() {
-        let (mut random, mut compared) = (fastrand::Rng::with_seed(2), 0);
-        for sm in [70, 75, 80, 86, 89, 90, 100, 103, 107, 110, 120] {
-            let (decoder, footprints) = Decoder::for_sm(sm).zip(Footprints::for_sm(sm)).unwrap();
-            for _ in 0..50_000 {
-                let word = Word(random.u128(..) | 0xff << (8 * random.u32(2..10)));
-                let shape = Word(shape(word, footprints.register_bytes(word)));
-                if let Some(whole) = decoder.decode(word, 0) {
-                    let of_shape = decoder.decode(shape, 0).map(blanked);
-                    assert_eq!(Some(blanked(whole)), of_shape, "sm_{sm} {word:x?}");
-                    compared += usize::from(shape != word.unscheduled());
-                }
-            }
-        }
-        assert!(compared > 2_000, "{compared}");
+    fn words_of_one_shape_differ_only_in_names_and_literals() {
+        for_twins(|sm, words| {
+            let decoder = Decoder::for_sm(sm).unwrap();
+            let [one, other] = words.map(|word| decoder.decode(word, 0).map(blanked));
+            assert_eq!(one, other, "sm_{sm} {words:x?}");
+        });
     }
 }

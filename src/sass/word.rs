@@ -51,6 +51,11 @@ impl Word {
         (self.bits(12, 4) != 7).then(|| (self.bits(12, 3) as u8, self.bit(15)))
     }
 
+    /// For a branch: whether it has `.DIV` or `.CONV`.
+    pub fn may_test_convergence(self) -> bool {
+        self.bit(33)
+    }
+
     /// The word without its scheduling fields.
     #[inline]
     pub fn unscheduled(self) -> Self {

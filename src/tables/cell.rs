@@ -4,9 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, StringViewBuilder,
+    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, StringViewBuilder, UInt32Array,
 };
+use arrow::compute::take;
 use arrow::datatypes::DataType;
+
+/// Arrow keeps a text up to this long within its row.
+const INLINE_TEXT_BYTES: usize = 12;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell<'a> {
@@ -54,21 +58,21 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     }
 }
 
-pub enum ColumnBuilder {
+pub enum ColumnBuilder<'a> {
     Int(Int64Builder),
     Float(Float64Builder),
     Bool(BooleanBuilder),
-    Text(StringViewBuilder),
+    Text(TextBuilder<'a>),
     Ints(ListBuilder<Int64Builder>),
 }
 
-impl ColumnBuilder {
+impl<'a> ColumnBuilder<'a> {
     pub fn new(data_type: &DataType, rows: usize) -> Self {
         match data_type {
             DataType::Int64 => Self::Int(Int64Builder::with_capacity(rows)),
             DataType::Float64 => Self::Float(Float64Builder::with_capacity(rows)),
             DataType::Boolean => Self::Bool(BooleanBuilder::with_capacity(rows)),
-            DataType::Utf8View => Self::Text(StringViewBuilder::with_capacity(rows)),
+            DataType::Utf8View => Self::Text(TextBuilder::with_capacity(rows)),
             _ => Self::Ints(ListBuilder::with_capacity(
                 Int64Builder::with_capacity(rows),
                 rows,
@@ -78,19 +82,19 @@ impl ColumnBuilder {
 
     /// Panics if the value's type is not the one in `schema/`; a test selects every column.
     #[inline]
-    pub fn append(&mut self, cell: Cell) {
+    pub fn append(&mut self, cell: Cell<'a>) {
         match (self, cell) {
             (Self::Int(column), Cell::Int(value)) => column.append_value(value),
             (Self::Float(column), Cell::Float(value)) => column.append_value(value),
             (Self::Bool(column), Cell::Bool(value)) => column.append_value(value),
-            (Self::Text(column), Cell::Text(value)) => column.append_value(value),
+            (Self::Text(column), Cell::Text(value)) => column.append(Some(value)),
             (Self::Ints(column), Cell::Ints(values)) => {
                 column.append_value(values.into_iter().map(Some))
             }
             (Self::Int(column), Cell::Null) => column.append_null(),
             (Self::Float(column), Cell::Null) => column.append_null(),
             (Self::Bool(column), Cell::Null) => column.append_null(),
-            (Self::Text(column), Cell::Null) => column.append_null(),
+            (Self::Text(column), Cell::Null) => column.append(None),
             (Self::Ints(column), Cell::Null) => column.append_null(),
             (_, cell) => panic!("{cell:?} is not of its column's type"),
         }
@@ -101,8 +105,48 @@ impl ColumnBuilder {
             Self::Int(mut column) => Arc::new(column.finish()),
             Self::Float(mut column) => Arc::new(column.finish()),
             Self::Bool(mut column) => Arc::new(column.finish()),
-            Self::Text(mut column) => Arc::new(column.finish()),
+            Self::Text(column) => column.finish(),
             Self::Ints(mut column) => Arc::new(column.finish()),
+        }
+    }
+}
+
+/// Rows that borrow the same text as the row before share it, since names can take kilobytes.
+pub struct TextBuilder<'a> {
+    texts: StringViewBuilder,
+    /// By row, a place in `texts`.
+    places: Vec<u32>,
+    latest: Option<&'a str>,
+}
+
+impl<'a> TextBuilder<'a> {
+    fn with_capacity(rows: usize) -> Self {
+        Self {
+            texts: StringViewBuilder::with_capacity(rows),
+            places: Vec::with_capacity(rows),
+            latest: None,
+        }
+    }
+
+    #[inline]
+    fn append(&mut self, text: Option<Cow<'a, str>>) {
+        let borrowed = match text {
+            Some(Cow::Borrowed(text)) if text.len() > INLINE_TEXT_BYTES => Some(text),
+            _ => None,
+        };
+        let latest = std::mem::replace(&mut self.latest, borrowed);
+        if !latest.zip(borrowed).is_some_and(|(a, b)| std::ptr::eq(a, b)) {
+            self.texts.append_option(text);
+        }
+        self.places.push(self.texts.len() as u32 - 1);
+    }
+
+    fn finish(mut self) -> ArrayRef {
+        let is_shared = self.texts.len() < self.places.len();
+        let texts = self.texts.finish();
+        match is_shared {
+            true => take(&texts, &UInt32Array::from(self.places), None).expect("places are in range"),
+            false => Arc::new(texts),
         }
     }
 }

@@ -87,12 +87,14 @@ fn column(field: &Field, functions: &[OpenFunction], rows: &[Row]) -> Result<Arr
     let Some((_, get)) = COLUMNS.iter().find(|(name, _)| name == field.name()) else {
         return key_column(field, functions, rows);
     };
+    let runs = || rows.chunk_by(|a, b| a.0 == b.0);
+    let subjects = runs().map(|run| Subject::of(&functions[run[0].0 as usize]));
+    let subjects: Option<Vec<_>> = subjects.collect();
+    let subjects = subjects.expect("a function without an analysis has no rows");
     let mut column = ColumnBuilder::new(field.data_type(), rows.len());
-    for run in rows.chunk_by(|a, b| a.0 == b.0) {
-        let subject = Subject::of(&functions[run[0].0 as usize]);
-        let subject = subject.expect("a function without an analysis has no rows");
+    for (run, subject) in runs().zip(&subjects) {
         for &(_, index) in run {
-            column.append(get(&subject, index as usize));
+            column.append(get(subject, index as usize));
         }
     }
     Ok(column.finish())

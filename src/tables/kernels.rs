@@ -91,7 +91,8 @@ fn recorded<T: Into<Cell<'static>>>(
 pub(super) fn hash(function: &OpenFunction, sameness: Sameness) -> Cell<'static> {
     let hash = function.analyse().and_then(|(cubin, info)| {
         let fingerprints = (function.image.memo).get_or_compute(|| Fingerprints::new(cubin));
-        fingerprints.of(cubin, info, sameness)
+        let analysis = (sameness == Sameness::Dataflow).then(|| function.analysis());
+        fingerprints.of(cubin, info, sameness, analysis.flatten())
     });
     let listed = || {
         Some(fingerprint::of_listing(&function.listed_code()?))

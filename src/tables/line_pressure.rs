@@ -43,27 +43,26 @@ impl Located for Row {
 
 fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
     let (analysis, lines) = (function.analysis()?, function.lines());
+    let live = function.known(analysis.live_registers())?.iter().zip(0..);
+    let mut reached = live
+        .filter_map(|(count, index)| Some(((*count)?, pc_of(index))))
+        .map(|(count, pc)| (lines.at(pc).map(|source| source.own), count, pc))
+        .peekable();
     let mut by_line = BTreeMap::new();
-    for (index, count) in function
-        .known(analysis.live_registers())?
-        .iter()
-        .enumerate()
-    {
-        let (Some(peak_regs), pc) = (*count, pc_of(index)) else {
-            continue;
-        };
-        let first = Row {
+    while let Some(&(line, peak_regs, pc)) = reached.peek() {
+        let row = by_line.entry(line).or_insert(Row {
             peak_regs,
             instrs: 0,
             instrs_at_peak: 0,
             pc,
-        };
-        let row = (by_line.entry(lines.at(pc).map(|source| source.own))).or_insert(first);
-        row.instrs += 1;
-        if peak_regs > row.peak_regs {
-            (row.peak_regs, row.pc, row.instrs_at_peak) = (peak_regs, pc, 0);
+        });
+        while let Some((_, count, pc)) = reached.next_if(|next| next.0 == line) {
+            row.instrs += 1;
+            if count > row.peak_regs {
+                (row.peak_regs, row.pc, row.instrs_at_peak) = (count, pc, 0);
+            }
+            row.instrs_at_peak += usize::from(count == row.peak_regs);
         }
-        row.instrs_at_peak += usize::from(peak_regs == row.peak_regs);
     }
     Some(by_line.into_values().collect())
 }

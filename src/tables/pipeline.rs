@@ -16,7 +16,6 @@ use super::spread::{Job, in_background, spread};
 use crate::ingest::{Inputs, LaunchOptions, OpenFunction, OpenImage};
 
 const ROWS_PER_BATCH: usize = 32 << 10;
-const MOST_CODE_PER_BATCH: usize = 4 << 20;
 
 pub struct Pipeline {
     table: &'static Table,
@@ -112,10 +111,8 @@ impl Job for Pipeline {
 
     fn code_bytes_per_task(&self) -> usize {
         match self.table {
-            Table::Functions { bytes_per_row, .. } => {
-                (bytes_per_row * ROWS_PER_BATCH).min(MOST_CODE_PER_BATCH)
-            }
-            _ => MOST_CODE_PER_BATCH,
+            Table::Functions { bytes_per_row, .. } => bytes_per_row * ROWS_PER_BATCH,
+            _ => usize::MAX,
         }
     }
 

@@ -6,41 +6,49 @@ use super::{Cell, Rows, Table};
 use crate::ingest::{OpenFunction, OpenImage};
 use crate::layout::Part;
 
-pub(super) static TABLE: Table = Table::Images(&Rows::<Arc<OpenImage>, usize> {
-    rows: |image| (0..image.layout().parts.len()).collect(),
+pub(super) static TABLE: Table = Table::Images(&Rows::<Arc<OpenImage>, Row> {
+    rows,
     columns: &[
-        ("function_id", |image, &at| {
-            let index = part(image, at).function;
-            index.map(|index| image.function_id(index as usize)).into()
+        ("function_id", |_, row| row.owner().map(|f| f.id()).into()),
+        ("name", |_, row| {
+            row.owner().map(|f| &f.name().demangled).into()
         }),
-        ("name", |image, &at| {
-            owner(image, at).map(|f| f.name().demangled.clone()).into()
-        }),
-        ("mangled", |image, &at| {
-            owner(image, at).map(|f| f.mangled().into_owned()).into()
-        }),
-        ("section", |image, &at| section(image, at)),
-        ("category", |image, &at| {
-            part(image, at).category.name().into()
-        }),
-        ("size", |image, &at| part(image, at).size.into()),
-        ("file_size", |image, &at| part(image, at).file_size.into()),
+        ("mangled", |_, row| row.owner().map(|f| f.mangled()).into()),
+        ("section", |_, row| row.section()),
+        ("category", |_, row| row.part.category.name().into()),
+        ("size", |_, row| row.part.size.into()),
+        ("file_size", |_, row| row.part.file_size.into()),
     ],
 });
 
-fn part(image: &OpenImage, at: usize) -> &Part {
-    &image.layout().parts[at]
+struct Row {
+    part: Part,
+    owner: Option<Arc<OpenFunction>>,
 }
 
-fn owner(image: &Arc<OpenImage>, at: usize) -> Option<OpenFunction> {
-    let index = part(image, at).function?;
-    Some(OpenFunction::new(image.clone(), index as usize))
-}
-
-fn section(image: &Arc<OpenImage>, at: usize) -> Cell<'_> {
-    let part = part(image, at);
-    match owner(image, at).filter(|_| part.ends_in_function_name) {
-        Some(function) => format!("{}{}", part.stem, function.mangled()).into(),
-        None => (&*part.stem).into(),
+impl Row {
+    fn owner(&self) -> Option<&OpenFunction> {
+        self.owner.as_deref()
     }
+
+    fn section(&self) -> Cell<'_> {
+        match self.owner().filter(|_| self.part.ends_in_function_name) {
+            Some(function) => [&self.part.stem, &*function.mangled()].concat().into(),
+            None => (&*self.part.stem).into(),
+        }
+    }
+}
+
+fn rows(image: &Arc<OpenImage>) -> Vec<Row> {
+    let parts = &image.layout().parts;
+    let mut rows = Vec::with_capacity(parts.len());
+    for owned in parts.chunk_by(|a, b| a.function == b.function) {
+        let open = |index: u32| Arc::new(OpenFunction::new(image.clone(), index as usize));
+        let owner = owned[0].function.map(open);
+        rows.extend(owned.iter().map(|part| Row {
+            part: part.clone(),
+            owner: owner.clone(),
+        }));
+    }
+    rows
 }

@@ -1,7 +1,7 @@
 //! Works through images on all cores, in order and in bounded memory.
 //!
-//! One task opens an image and does its first functions. Most images end there. The rest of a large
-//! one is split into further tasks, so that it too keeps every core busy.
+//! One task opens an image and does as many of its functions as give a batch of rows. Idle threads
+//! help with those before they open another image, so few are held at once. Any rest is left to further tasks.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -10,11 +10,16 @@ use datafusion::common::exec_datafusion_err;
 use datafusion::error::Result;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
+use rayon::prelude::*;
 
 use crate::ingest::{OpenFunction, OpenImage, Work};
 
 /// Images differ in size, so threads need some slack to stay busy behind a large one.
 const TASKS_PER_THREAD: usize = 4;
+/// One thread does this much code at a time, and holds all that it works out of it.
+const CODE_PER_RUN: usize = 1 << 20;
+/// A task cannot be stopped midway.
+const MOST_CODE_PER_TASK: usize = 64 << 20;
 
 pub trait Job: Send + Sync + 'static {
     type Output: Send + 'static;
@@ -24,13 +29,13 @@ pub trait Job: Send + Sync + 'static {
 
     fn of_functions(&self, functions: &[OpenFunction]) -> Result<Self::Output>;
 
-    /// About how much code [`Job::of_functions`] should be given at once.
+    /// About how much code gives as much output as one task should hold.
     fn code_bytes_per_task(&self) -> usize;
 }
 
 /// What opening an image leaves to do.
 enum Piece<T> {
-    Done(T),
+    Done(Vec<T>),
     Pending(Vec<OpenFunction>),
 }
 
@@ -41,16 +46,20 @@ pub fn spread<J: Job>(
     work: Arc<Work>,
     is_limited: bool,
 ) -> BoxStream<'static, Result<J::Output>> {
-    let window = match is_limited {
-        true => 1,
-        false => TASKS_PER_THREAD * rayon::current_num_threads(),
+    let code_bytes = job.code_bytes_per_task();
+    let (window, code_bytes) = match is_limited {
+        true => (1, code_bytes.min(CODE_PER_RUN)),
+        false => (
+            TASKS_PER_THREAD * rayon::current_num_threads(),
+            code_bytes.min(MOST_CODE_PER_TASK),
+        ),
     };
     let mut progress = Progress::new(work, images.iter().map(|image| image.entry.size()).sum());
     let opener = job.clone();
     let pieces = stream::iter(images)
         .map(move |image| {
             let (job, size) = (opener.clone(), image.entry.size());
-            in_background(move || Ok((size, open(&*job, image)?)))
+            in_background(move || Ok((size, open(&*job, image, code_bytes)?)))
         })
         .buffered(window)
         .map_ok(move |(size, pieces)| {
@@ -64,20 +73,30 @@ pub fn spread<J: Job>(
             match piece {
                 Piece::Done(output) => Ok(output),
                 Piece::Pending(functions) => {
-                    in_background(move || job.of_functions(&functions)).await
+                    in_background(move || in_runs(&*job, functions)).await
                 }
             }
         }
     });
-    outputs.try_buffered(window).boxed()
+    (outputs.try_buffered(window))
+        .map_ok(|outputs| stream::iter(outputs).map(Ok))
+        .try_flatten()
+        .boxed()
 }
 
-fn open<J: Job>(job: &J, image: Arc<OpenImage>) -> Result<Vec<Piece<J::Output>>> {
+fn open<J: Job>(job: &J, image: Arc<OpenImage>, code_bytes: usize) -> Result<Vec<Piece<J::Output>>> {
     let (own, functions) = job.open(image)?;
-    let mut chunks = split(functions, job.code_bytes_per_task()).into_iter();
-    let first = chunks.next().map(|first| job.of_functions(&first));
-    let done = own.into_iter().chain(first.transpose()?).map(Piece::Done);
-    Ok(done.chain(chunks.map(Piece::Pending)).collect())
+    let mut tasks = split(functions, code_bytes).into_iter();
+    let first = in_runs(job, tasks.next().unwrap_or_default())?;
+    let done = Piece::Done(own.into_iter().chain(first).collect());
+    Ok([done].into_iter().chain(tasks.map(Piece::Pending)).collect())
+}
+
+fn in_runs<J: Job>(job: &J, functions: Vec<OpenFunction>) -> Result<Vec<J::Output>> {
+    (split(functions, CODE_PER_RUN).into_par_iter())
+        .with_max_len(1)
+        .map(|run| job.of_functions(&run))
+        .collect()
 }
 
 /// Runs of functions with about `code_bytes` of code in each.

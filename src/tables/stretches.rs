@@ -2,6 +2,7 @@
 
 use super::source::{self, Located};
 use super::{Of, Rows, Table};
+use crate::analysis::Peak;
 use crate::ingest::OpenFunction;
 use crate::sass::{index_of, pc_of};
 
@@ -47,23 +48,25 @@ fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
     let spills = function.spills();
     let mut rows = [None::<Row>; STRETCHES];
     for (number, block) in cfg.blocks().iter().enumerate() {
-        for index in block.instructions.clone() {
-            let Some(peak_regs) = live[index] else {
-                continue;
-            };
-            let (stretch, pc) = (stretch_of(index), pc_of(index));
-            let first = Row {
-                stretch,
-                peak_regs,
-                pc,
-                loop_depth: 0,
-                spill_instrs: spills.map(|_| 0),
-            };
-            let row = rows[stretch].get_or_insert(first);
-            row.loop_depth = row.loop_depth.max(loops.depth(number));
-            if peak_regs > row.peak_regs {
-                (row.peak_regs, row.pc) = (peak_regs, pc);
+        let (mut start, end) = (block.instructions.start, block.instructions.end);
+        while start < end {
+            let stretch = stretch_of(start);
+            let next = ((stretch + 1) * live.len()).div_ceil(STRETCHES).min(end);
+            if let Some(peak) = Peak::of(&live[start..next]) {
+                let (peak_regs, pc) = (peak.registers, pc_of(start + peak.instruction));
+                let row = rows[stretch].get_or_insert(Row {
+                    stretch,
+                    peak_regs,
+                    pc,
+                    loop_depth: 0,
+                    spill_instrs: spills.map(|_| 0),
+                });
+                row.loop_depth = row.loop_depth.max(loops.depth(number));
+                if peak_regs > row.peak_regs {
+                    (row.peak_regs, row.pc) = (peak_regs, pc);
+                }
             }
+            start = next;
         }
     }
     for site in spills.iter().flat_map(|spills| &spills.sites) {

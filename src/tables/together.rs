@@ -12,9 +12,6 @@ use super::{Table, find};
 use crate::ingest::{Inputs, LaunchOptions, OpenFunction, OpenImage};
 use crate::schema::TableDef;
 
-/// All results of a task's functions are held at once.
-const MOST_CODE_PER_TASK: usize = 1 << 20;
-
 /// Batches, each with the name of its table.
 type Batches = Vec<(&'static str, RecordBatch)>;
 
@@ -78,6 +75,6 @@ impl Job for Together {
 
     fn code_bytes_per_task(&self) -> usize {
         let sizes = self.0.iter().map(|(.., it)| it.code_bytes_per_task());
-        sizes.fold(MOST_CODE_PER_TASK, usize::min)
+        sizes.fold(usize::MAX, usize::min)
     }
 }

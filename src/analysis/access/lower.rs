@@ -2,6 +2,9 @@
 
 mod integer;
 mod memory;
+mod recipe;
+
+pub use recipe::Recipe;
 
 use super::step::{
     ALWAYS, Condition, Operation, Place, REGISTERS, Slot, Source, Step, UNIFORM_PREDICATES,
@@ -13,44 +16,28 @@ use crate::sass::{Address, Class, Instruction, Operand, PT, RZ, Registers, Value
 pub const STACK_POINTER: u8 = 1;
 
 pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
-    let class = Class::of(instruction.opcode);
-    let opcode = match instruction.opcode {
-        "ULDC" | "LDCU" => "LDC",
-        "S2UR" | "CS2R" | "CS2UR" => "S2R",
-        "R2UR" => "MOV",
-        opcode if class == Class::Uniform => &opcode[1..],
-        opcode => opcode,
-    };
+    let (opcode, class) = opcode_and_class(instruction);
     let mut step = Step::new(Operation::Uniform);
-    step.reads = registers.reads;
     if let Some(guard) = instruction.guard {
         step.guard = Condition {
             slot: predicate_slot(guard.index, guard.uniform),
             negated: guard.negated,
         };
     }
-    let (outputs, operands) =
-        instruction
-            .operands
-            .split_at(output_count(instruction, opcode, class));
+    let (outputs, operands) = results_and_sources(instruction);
     fill(
         &mut step.flags,
         outputs.iter().filter_map(condition).map(|flag| flag.slot),
     );
     fill(&mut step.conditions, operands.iter().filter_map(condition));
     fill(&mut step.inputs, operands.iter().filter_map(source));
-    let written = registers.writes.ranges().iter();
-    if let (Some(first), Some(end)) = (
-        written.clone().map(|r| r.first).min(),
-        written.map(|r| r.first + r.count).max(),
-    ) {
-        step.results = REGISTERS + Slot::from(first)..REGISTERS + Slot::from(end);
-    } else if let Some(first) = outputs
+    if let Some(first) = outputs
         .iter()
         .find_map(|operand| slot(operand.value).filter(|&slot| slot < REGISTERS))
     {
         step.results = first..(first + uniform_words(instruction)).min(REGISTERS);
     }
+    step.set_registers(registers);
     let understood = operands
         .iter()
         .all(|operand| operand.suffix.is_empty() && !operand.absolute);
@@ -63,6 +50,19 @@ pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
     step
 }
 
+/// The opcode is that of the general datapath.
+fn opcode_and_class(instruction: &Instruction) -> (&'static str, Class) {
+    let class = Class::of(instruction.opcode);
+    let opcode = match instruction.opcode {
+        "ULDC" | "LDCU" => "LDC",
+        "S2UR" | "CS2R" | "CS2UR" => "S2R",
+        "R2UR" => "MOV",
+        opcode if class == Class::Uniform => &opcode[1..],
+        opcode => opcode,
+    };
+    (opcode, class)
+}
+
 fn fill<T>(places: &mut [T], values: impl Iterator<Item = T>) {
     places
         .iter_mut()
@@ -71,7 +71,8 @@ fn fill<T>(places: &mut [T], values: impl Iterator<Item = T>) {
 }
 
 /// Results come first: predicates, at most one register, then predicates again.
-fn output_count(instruction: &Instruction, opcode: &str, class: Class) -> usize {
+fn results_and_sources(instruction: &Instruction) -> (&[Operand], &[Operand]) {
+    let (opcode, class) = opcode_and_class(instruction);
     let operands = &instruction.operands[..];
     let predicates = |from: usize| from + operands.iter().skip(from).map_while(condition).count();
     let leading = predicates(0);
@@ -87,7 +88,7 @@ fn output_count(instruction: &Instruction, opcode: &str, class: Class) -> usize 
         _ if opcode.contains("SETP") || !has_register => leading,
         _ => predicates(leading + 1),
     };
-    count.min(operands.len())
+    operands.split_at(count.min(operands.len()))
 }
 
 fn uniform_words(instruction: &Instruction) -> Slot {

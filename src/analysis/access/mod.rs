@@ -41,7 +41,6 @@ use lanes::{Lanes, Store, WARP, Warp};
 use program::Program;
 use state::{Cell, Geometry, Machine};
 use step::Site;
-use steps::Steps;
 use value::{Algebra, Cause, Loss, Value};
 use walk::Observation;
 
@@ -82,7 +81,7 @@ impl Access {
 /// What a thread remembers from one function to the next. No result depends on it.
 #[derive(Default)]
 struct Caches {
-    steps: Steps,
+    steps: steps::Known,
     cells: Vec<Cell>,
     /// By the number of warps.
     blocks: HashMap<usize, BlockCache>,

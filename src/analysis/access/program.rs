@@ -4,16 +4,16 @@ use std::collections::HashSet;
 
 use super::lower::STACK_POINTER;
 use super::step::{Operation, Place, REGISTERS, STACK, Slot, Step, is_uniform_slot};
-use super::steps::{Arithmetic, Steps};
+use super::steps::{Arithmetic, Known, Steps};
 use super::value::Cause;
 use crate::analysis::effort::Effort;
 use crate::analysis::{Cfg, Obstacle};
-use crate::sass::{Code, Registers, Transfer};
+use crate::sass::{Code, Transfer};
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
     arithmetic: Option<Arithmetic>,
-    /// In [`Steps`], once it is decoded.
+    /// In [`Steps`], once it is made.
     place: Option<u32>,
     /// How many accesses come before it.
     sites_before: u32,
@@ -21,7 +21,7 @@ struct Entry {
 
 pub struct Program<'a> {
     code: Code<'a>,
-    steps: &'a mut Steps,
+    steps: Steps<'a>,
     /// By instruction.
     entries: Vec<Entry>,
     /// The instructions that access shared or global memory, in address order.
@@ -47,13 +47,12 @@ pub struct Summary {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(steps: &'a mut Steps, code: Code<'a>, cfg: &Cfg) -> Result<Self, Obstacle> {
-        steps.start(code.sm());
+    pub fn new(known: &'a mut Known, code: Code<'a>, cfg: &Cfg) -> Result<Self, Obstacle> {
         let (entries, slots) = (vec![Entry::default(); code.len()], REGISTERS.into());
         let (accessing, sites, reads_y_or_z, aliases_stack) = Default::default();
         let mut program = Self {
             code,
-            steps,
+            steps: Steps::new(known, code),
             entries,
             accessing,
             sites,
@@ -62,7 +61,7 @@ impl<'a> Program<'a> {
             aliases_stack,
             effort: Effort::for_code(code.len()),
         };
-        let (mut stack_escapes, registers) = (false, code.all_registers());
+        let mut stack_escapes = false;
         let reachable = cfg
             .blocks()
             .iter()
@@ -72,7 +71,7 @@ impl<'a> Program<'a> {
             program.aliases_stack |= block.flow.transfer == Transfer::OpaqueCall;
             for index in block.instructions.clone() {
                 stack_escapes |= program
-                    .add(index, &registers)
+                    .add(index)
                     .ok_or(Obstacle::UnknownEncoding(index))?;
             }
         }
@@ -85,20 +84,19 @@ impl<'a> Program<'a> {
     fn add(
         &mut self,
         index: usize,
-        registers: impl Fn(usize) -> Option<Registers>,
     ) -> Option<bool> {
         let (entry, pointer) = (
             &mut self.entries[index],
             REGISTERS + Slot::from(STACK_POINTER),
         );
-        entry.arithmetic = self.steps.arithmetic(&self.code, index, registers);
+        entry.arithmetic = self.steps.arithmetic(index);
         if let Some(arithmetic) = entry.arithmetic {
             self.slots = self.slots.max(arithmetic.results().end.into());
             return Some(
                 arithmetic.inputs.contains(&STACK_POINTER) && arithmetic.results().start != pointer,
             );
         }
-        let place = self.steps.place(&self.code, index)?;
+        let place = self.steps.make(index)?;
         let step = self.steps.get(place);
         let escapes = step
             .reads
@@ -131,10 +129,9 @@ impl<'a> Program<'a> {
     pub fn step(&mut self, index: usize) -> &Step {
         let entry = &mut self.entries[index];
         let place = *entry.place.get_or_insert_with(|| {
-            self.steps.place(&self.code, index).unwrap_or_else(|| {
+            self.steps.make(index).unwrap_or_else(|| {
                 let results = entry.arithmetic.map_or(0..0, Arithmetic::results);
                 self.steps.add(
-                    0,
                     Step {
                         results,
                         ..Step::new(Operation::Unknown(Cause::Unmodelled))

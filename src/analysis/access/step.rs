@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cost::Request;
 use super::scalar::Scalar;
 use super::value::Cause;
-use crate::sass::{PT, RZ, RegisterRange, RegisterRanges};
+use crate::sass::{PT, RZ, RegisterRange, RegisterRanges, Registers};
 
 /// A place in a thread's state: predicates, uniform predicates, uniform registers, registers, then the stack.
 pub type Slot = u16;
@@ -210,6 +210,16 @@ impl Step {
             reads: RegisterRanges::default(),
             results: 0..0,
             flags: [ALWAYS; 2],
+        }
+    }
+
+    #[inline]
+    pub fn set_registers(&mut self, Registers { reads, writes }: Registers) {
+        self.reads = reads;
+        let written = writes.ranges().iter();
+        let first = written.clone().map(|range| range.first).min();
+        if let Some((first, end)) = first.zip(written.map(|it| it.first + it.count).max()) {
+            self.results = REGISTERS + Slot::from(first)..REGISTERS + Slot::from(end);
         }
     }
 

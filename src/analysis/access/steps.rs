@@ -1,16 +1,13 @@
 //! Steps by their encoding.
 //!
-//! Decoding is the dearest part of the analysis. So steps are kept, since most words recur from one function to
-//! the next, and plain arithmetic is not decoded at all as long as it only works on loaded data.
+//! Decoding would be the dearest part of the analysis. So only the first word of each shape is decoded, and plain
+//! arithmetic gets no step at all as long as it only works on loaded data.
 
 use std::ops::Range;
 
-use super::lower::lower;
+use super::lower::{Recipe, lower};
 use super::step::{REGISTERS, Slot, Step};
-use crate::sass::{Code, PT, RZ, Registers, Word};
-
-const MOST_STEPS: usize = 1 << 16;
-const HASH_BITS: u32 = 17;
+use crate::sass::{ByShape, Code, Facts, Footprints, PT, RZ, RegisterRange, Word};
 
 /// An instruction that sets registers only, and to loaded data if any of its inputs is.
 #[derive(Clone, Copy)]
@@ -40,99 +37,99 @@ enum Kind {
     Other,
 }
 
-pub struct Steps {
+/// What [`Steps`] keeps from one function to the next.
+#[derive(Default)]
+pub struct Known {
     sm: u32,
-    /// Each with its word.
-    steps: Vec<(u128, Step)>,
-    /// By a hash of the word, the place of the last step that had it.
-    places: Vec<u32>,
     /// By form.
     kinds: Vec<Option<Kind>>,
+    recipes: ByShape<Recipe>,
+    room: Vec<Step>,
 }
 
-impl Default for Steps {
-    fn default() -> Self {
+/// Those of one function.
+pub struct Steps<'a> {
+    code: Code<'a>,
+    footprints: Option<&'static Footprints>,
+    kinds: &'a mut [Option<Kind>],
+    recipes: Facts<'a, Recipe>,
+    steps: &'a mut Vec<Step>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(known: &'a mut Known, code: Code<'a>) -> Self {
+        if std::mem::replace(&mut known.sm, code.sm()) != code.sm() {
+            known.kinds = vec![None; Word::FORMS];
+        }
+        known.room.clear();
         Self {
-            sm: 0,
-            steps: Vec::new(),
-            places: vec![0; 1 << HASH_BITS],
-            kinds: vec![None; Word::FORMS],
-        }
-    }
-}
-
-impl Steps {
-    /// Before each function. Places from earlier ones may lapse.
-    pub fn start(&mut self, sm: u32) {
-        if sm != self.sm {
-            self.kinds.fill(None);
-        }
-        if std::mem::replace(&mut self.sm, sm) != sm || self.steps.len() > MOST_STEPS {
-            self.steps.clear();
+            code,
+            footprints: Footprints::for_sm(code.sm()),
+            kinds: &mut known.kinds,
+            recipes: known.recipes.of(&code),
+            steps: &mut known.room,
         }
     }
 
     #[inline]
     pub fn get(&self, place: u32) -> &Step {
-        &self.steps[place as usize].1
+        &self.steps[place as usize]
     }
 
-    #[inline]
-    pub fn place(&mut self, code: &Code, index: usize) -> Option<u32> {
-        let word = encoding(code, index).map_or(0, |word| word.unscheduled().0);
-        let hash = Word(word).bucket(HASH_BITS);
-        if word == 0
-            || self
-                .steps
-                .get(self.places[hash] as usize)
-                .is_none_or(|kept| kept.0 != word)
+    /// Makes the step of an instruction, and says where it is.
+    pub fn make(&mut self, index: usize) -> Option<u32> {
+        let (code, place) = (&self.code, self.steps.len() as u32);
+        let word = encoding(code, index);
+        let footprint = word.and_then(|word| self.footprints?.of(&word.0.to_le_bytes()));
+        let registers = footprint.map_or_else(|| code.registers(index), |it| Some(it.registers()))?;
+        if let Some(word) = word
+            && let Some(recipe) = self.recipes.get(index, || Recipe::new(code, index))
+            && recipe.append(self.steps, word, registers)
         {
-            self.places[hash] = self.add(
-                word,
-                lower(&*code.instruction(index)?, code.registers(index)?),
-            );
+            return Some(place);
         }
-        Some(self.places[hash])
+        let step = lower(&*code.instruction(index)?, registers);
+        Some(self.add(step))
     }
 
-    pub fn add(&mut self, word: u128, step: Step) -> u32 {
-        self.steps.push((word, step));
+    pub fn add(&mut self, step: Step) -> u32 {
+        self.steps.push(step);
         self.steps.len() as u32 - 1
     }
 
     #[inline]
-    pub fn arithmetic(
-        &mut self,
-        code: &Code,
-        index: usize,
-        registers: impl Fn(usize) -> Option<Registers>,
-    ) -> Option<Arithmetic> {
-        let word = encoding(code, index)?;
-        let kind = self.kinds[word.form()]
-            .get_or_insert_with(|| code.opcode(index).map_or(Kind::Other, kind));
+    pub fn arithmetic(&mut self, index: usize) -> Option<Arithmetic> {
+        let word = encoding(&self.code, index)?;
+        let kind = (self.kinds.get_mut(word.form())?)
+            .get_or_insert_with(|| self.code.opcode(index).map_or(Kind::Other, kind));
         let Kind::Plain { predicates } = *kind else {
             return None;
         };
-        if (0..predicates.into()).any(|field: u32| word.bits(81 + 3 * field, 3) != u64::from(PT)) {
+        let fields = (1 << (3 * predicates)) - 1;
+        if word.bits(81, 6) & fields != u64::from(PT << 3 | PT) & fields {
             return None;
         }
-        let registers = registers(index)?;
+        let (reads, results) = match self.footprints?.of(&word.0.to_le_bytes()) {
+            Some(footprint) => (footprint.reads, footprint.writes),
+            None => self.wide_operands(index)?,
+        };
+        let count = results.count.min(RZ - results.first);
+        (count > 0).then(|| Arithmetic {
+            inputs: reads.map(|it| if it.count == 0 { RZ } else { it.first }),
+            is_guarded: word.guard().is_some(),
+            first: results.first,
+            count,
+        })
+    }
+
+    #[cold]
+    fn wide_operands(&self, index: usize) -> Option<([RegisterRange; 3], RegisterRange)> {
+        let registers = self.code.registers(index)?;
         let &[results] = registers.writes.ranges() else {
             return None;
         };
-        let inputs = std::array::from_fn(|at| {
-            registers
-                .reads
-                .ranges()
-                .get(at)
-                .map_or(RZ, |range| range.first)
-        });
-        Some(Arithmetic {
-            inputs,
-            is_guarded: word.guard().is_some(),
-            first: results.first,
-            count: results.count,
-        })
+        let read = |at| registers.reads.ranges().get(at).copied();
+        Some(([0, 1, 2].map(|at| read(at).unwrap_or_default()), results))
     }
 }
 

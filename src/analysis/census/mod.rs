@@ -12,6 +12,8 @@ pub use operation::Operation;
 pub use ptx::of_ptx;
 pub use sass::of_sass;
 
+use std::iter::successors;
+
 use super::{Cfg, Loops};
 use operation::{Category, Idiom};
 
@@ -36,32 +38,31 @@ impl Count {
 
 /// Counts the reachable instructions, in order of their first.
 fn count(operations: &mut [Operation], graph: Option<(&Cfg, &Loops)>) -> Vec<Count> {
-    let mut counts = Vec::new();
+    let mut tally = Tally::default();
     let Some((cfg, loops)) = graph else {
-        let mut open = Vec::new();
+        let mut latest = Latest::default();
         for (index, &operation) in operations.iter().enumerate() {
-            add(&mut counts, &mut open, one(operation, index));
+            tally.add(&mut latest, operation, || one(operation, index));
         }
-        return counts;
+        return tally.counts;
     };
     context::mark(operations, cfg, loops);
-    let mut open = vec![Vec::new(); loops.all().len() + 1];
+    let mut latest = vec![Latest::default(); loops.all().len() + 1];
     for (number, block) in cfg.blocks().iter().enumerate() {
         if cfg.routine(number).is_none() {
             continue;
         }
         let (in_loop, loop_depth) = (loops.innermost(number), Some(loops.depth(number)));
-        let open = &mut open[in_loop.map_or(0, |id| id + 1)];
+        let latest = &mut latest[in_loop.map_or(0, |id| id + 1)];
         for index in block.instructions.clone() {
-            let count = Count {
+            tally.add(latest, operations[index], || Count {
                 in_loop,
                 loop_depth,
                 ..one(operations[index], index)
-            };
-            add(&mut counts, open, count);
+            });
         }
     }
-    counts
+    tally.counts
 }
 
 fn one(operation: Operation, first: usize) -> Count {
@@ -74,15 +75,32 @@ fn one(operation: Operation, first: usize) -> Count {
     }
 }
 
-/// `open` lists the counts of this loop that can still grow. An idiom keeps a count, and so a
-/// source line, to itself; spills are too many for that, and have a table of their own.
-fn add(counts: &mut Vec<Count>, open: &mut Vec<(Operation, usize)>, new: Count) {
-    if let Some(&(_, at)) = open.iter().find(|(alike, _)| *alike == new.operation) {
-        counts[at].instrs += 1;
-        return;
+/// By category, the latest count of one loop that can still grow.
+type Latest = [Option<u32>; Category::Unknown as usize + 1];
+
+#[derive(Default)]
+struct Tally {
+    counts: Vec<Count>,
+    /// Beside each count, the one that was the [`Latest`] before it.
+    earlier: Vec<Option<u32>>,
+}
+
+impl Tally {
+    /// An idiom keeps a count, and so a source line, to itself; spills are too many for that, and
+    /// have a table of their own.
+    #[inline]
+    fn add(&mut self, latest: &mut Latest, operation: Operation, new: impl FnOnce() -> Count) {
+        let latest = &mut latest[operation.category as usize];
+        let alike = successors(*latest, |&at| self.earlier[at as usize])
+            .find(|&at| self.counts[at as usize].operation == operation);
+        if let Some(at) = alike {
+            self.counts[at as usize].instrs += 1;
+            return;
+        }
+        self.earlier.push(*latest);
+        if matches!(operation.idiom, None | Some(Idiom::Spill)) {
+            *latest = Some(self.counts.len() as u32);
+        }
+        self.counts.push(new());
     }
-    if matches!(new.operation.idiom, None | Some(Idiom::Spill)) {
-        open.push((new.operation, counts.len()));
-    }
-    counts.push(new);
 }

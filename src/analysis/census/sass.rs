@@ -22,8 +22,9 @@ pub fn of_sass(
     let code = &analysis.code;
     thread_local!(static OPERATIONS: RefCell<ByShape<Operation>> = RefCell::default());
     let mut operations: Vec<_> = OPERATIONS.with_borrow_mut(|known| {
+        let mut known = known.of(code);
         (0..code.len())
-            .map(known.cached(code, |index| classify(code, index)))
+            .map(|index| known.get(index, || classify(code, index)).copied())
             .map(|it| it.unwrap_or(Operation::new(Category::Unknown).doing(None)))
             .collect()
     });

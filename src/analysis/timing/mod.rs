@@ -48,9 +48,10 @@ pub fn schedules<'a>(
     let code = &analysis.code;
     thread_local!(static KINDS: RefCell<ByShape<Kind>> = RefCell::default());
     KINDS.with_borrow_mut(|known| {
-        let mut kind = known.cached(code, |index| Some(Kind::of(&*code.instruction(index)?)));
+        let mut kinds = known.of(code);
         let mut operation = |&Stop { instruction, jumps }: &Stop| {
-            let (word, kind) = (code.word(instruction)?, kind(instruction)?);
+            let decode = || Some(Kind::of(&*code.instruction(instruction)?));
+            let (word, kind) = (code.word(instruction)?, kinds.get(instruction, decode)?);
             let wavefronts = || wavefronts(kind.is_shared.then(&accesses)?, instruction);
             Some(Operation {
                 word,

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use crate::analysis::effort::Effort;
 use crate::analysis::order::Order;
 use crate::analysis::{Cfg, Loops};
-use crate::sass::{Code, Transfer};
+use crate::sass::{Code, Transfer, Word};
 
 const DEEPEST_CALL: u32 = 3;
 const LONGEST_PATH: usize = 1 << 18;
@@ -150,6 +150,7 @@ impl<'a> Paths<'a> {
     fn is_divergence(&self, from: usize, to: usize) -> bool {
         let last = self.cfg.blocks()[from].instructions.end - 1;
         to != from + 1
+            && self.code.word(last).is_none_or(Word::may_test_convergence)
             && self
                 .code
                 .mnemonic(last)

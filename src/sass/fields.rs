@@ -1,0 +1,121 @@
+//! Where in a word its operands' numbers lie, for readers that cannot afford to decode each word.
+
+use smallvec::SmallVec;
+
+use super::Word;
+use super::lookup::Field;
+use super::table::Span;
+use super::template::{Format, Part, Source, Template};
+
+/// `constant + weight * field`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Number {
+    field: Field,
+    is_signed: bool,
+    weight: i8,
+    constant: i16,
+}
+
+impl Number {
+    /// The guard's predicate.
+    pub const GUARD: Self = Self::plain(Field(12, 3));
+    /// Shorter literals, such as a truth table or a shift count, say what an instruction does.
+    const LONG_BITS: u8 = 10;
+
+    const fn plain(field: Field) -> Self {
+        Self {
+            field,
+            is_signed: false,
+            weight: 1,
+            constant: 0,
+        }
+    }
+
+    /// `None` if the sum's bits are scattered.
+    pub(super) fn of_sum(constant: i64, terms: &[(Field, i64)]) -> Option<Self> {
+        let (field, weight, is_signed) = match *terms {
+            [(field, weight)] => (field, weight, false),
+            [(Field(first, len), weight), (sign, sign_weight)]
+                if sign == Field(first + len, 1) && sign_weight == -weight << len =>
+            {
+                (Field(first, len + 1), weight, true)
+            }
+            _ => return None,
+        };
+        Some(Self {
+            field,
+            is_signed,
+            weight: weight.try_into().ok()?,
+            constant: constant.try_into().ok()?,
+        })
+    }
+
+    #[inline]
+    pub fn of(self, word: Word) -> i64 {
+        let bits = self.field.of(word).cast_signed();
+        let sign = i64::from(self.is_signed) << (self.field.1 - 1);
+        ((bits ^ sign) - sign).wrapping_mul(self.weight.into()) + i64::from(self.constant)
+    }
+
+    pub fn plus(self, more: i16) -> Self {
+        let constant = self.constant + more;
+        Self { constant, ..self }
+    }
+
+    pub fn mask(self) -> u128 {
+        self.field.mask()
+    }
+
+    pub fn is_long(self) -> bool {
+        self.field.1 >= Self::LONG_BITS
+    }
+
+    /// The greatest value, and the bits that give it.
+    pub fn greatest(self) -> (i64, u128) {
+        let ends = [0, self.mask()].map(|bits| (self.of(Word(bits)), bits));
+        ends[0].max(ends[1])
+    }
+}
+
+/// The numbers of one operand that are [`Number`]s.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OperandFields {
+    /// The register, predicate, literal, constant bank or descriptor. Of a `float`, its bits.
+    pub value: Option<Number>,
+    pub base: Option<Number>,
+    pub uniform: Option<Number>,
+    pub offset: Option<Number>,
+}
+
+impl OperandFields {
+    pub(super) fn of(template: &Template) -> Self {
+        let mut fields = Self::default();
+        for source in &template.1 {
+            match *source {
+                Source::Sum(part, constant, ref terms) => {
+                    let field = match part {
+                        Part::Value => &mut fields.value,
+                        Part::Base => &mut fields.base,
+                        Part::Uniform => &mut fields.uniform,
+                        Part::Offset => &mut fields.offset,
+                        _ => continue,
+                    };
+                    *field = Number::of_sum(constant, terms);
+                }
+                Source::Float(Format::F32, first) => {
+                    fields.value = Some(Number::plain(Field(first, 32)));
+                }
+                Source::Float(..) | Source::Named(..) => {}
+            }
+        }
+        fields
+    }
+}
+
+/// The same for all words of one shape.
+pub struct Fields<'a> {
+    /// In the order of the instruction's operands.
+    pub operands: SmallVec<[OperandFields; 8]>,
+    pub reads: &'a [Span],
+    pub writes: &'a [Span],
+}
