@@ -123,7 +123,11 @@ impl Session {
     }
 
     /// Until the inputs are replaced, queries read these rows and do not scan their table.
-    pub(crate) fn keep_scanned(&self, table: &'static str, rows: Vec<RecordBatch>) -> Result<(), Error> {
+    pub(crate) fn keep_scanned(
+        &self,
+        table: &'static str,
+        rows: Vec<RecordBatch>,
+    ) -> Result<(), Error> {
         if let Some(schema) = rows.first().map(RecordBatch::schema) {
             let rows = MemTable::try_new(schema, vec![rows]).map_err(explain)?;
             lock(&self.databases[MAIN].scanned).insert(table, Arc::new(rows));

@@ -134,7 +134,8 @@ impl Exporter {
                     let mut files = scanned.iter_mut().filter(|file| file.table.name == name);
                     files.try_for_each(|file| file.write(&batch))?;
                     let kept = for_views.iter_mut().find(|(table, _)| *table == name);
-                    kept.into_iter().for_each(|(_, rows)| rows.push(without_names(batch.clone())));
+                    kept.into_iter()
+                        .for_each(|(_, rows)| rows.push(without_names(batch.clone())));
                 }
             }
         }

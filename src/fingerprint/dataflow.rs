@@ -107,8 +107,8 @@ impl Names {
     }
 
     fn add_registers(&mut self, word: Word, spans: &[Span]) {
-        for &Span(first, count) in spans {
-            if word.bits(first.into(), 8) != u64::from(RZ) {
+        for &span @ Span(first, count) in spans {
+            if span.first_register(word) != RZ {
                 self.rest &= !(0xff << first);
                 (self.registers).extend((0..count).map(|place| (first / 8, place)));
             }

@@ -88,7 +88,13 @@ impl Fingerprints {
         Some(digest.finish())
     }
 
-    fn summary(&self, cubin: &Cubin, piece: Piece, sameness: Sameness, analysis: Option<Analysis>) -> Option<Arc<Summary>> {
+    fn summary(
+        &self,
+        cubin: &Cubin,
+        piece: Piece,
+        sameness: Sameness,
+        analysis: Option<Analysis>,
+    ) -> Option<Arc<Summary>> {
         if let Some(known) = lock(&self.summaries).get(&(piece, sameness)) {
             return known.clone();
         }

@@ -290,7 +290,9 @@ mod tests {
                 let registers = analysis.code.registers(index).unwrap();
                 let each = |ranges: RegisterRanges| -> Vec<_> {
                     let ranges = ranges.ranges().iter();
-                    ranges.flat_map(|it| it.first..it.first + it.count).collect()
+                    ranges
+                        .flat_map(|it| it.first..it.first + it.count)
+                        .collect()
                 };
                 let (reads, writes) = (each(registers.reads), each(registers.writes));
                 let guard = analysis.code.guard(index);

@@ -128,7 +128,8 @@ fn file_key(arguments: &Arguments) -> Result<ArrayRef> {
 }
 
 fn hash_texts(arguments: &Arguments, part: fn(&str) -> Cow<str>) -> Result<ArrayRef> {
-    let hash = |text: &str| Result::<_>::Ok(XxHash3_64::oneshot(part(text).as_bytes()).cast_signed());
+    let hash =
+        |text: &str| Result::<_>::Ok(XxHash3_64::oneshot(part(text).as_bytes()).cast_signed());
     Ok(Arc::new(Int64Array::from(arguments.texts(0, hash)?)))
 }
 

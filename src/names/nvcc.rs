@@ -127,10 +127,19 @@ mod tests {
 
     #[test]
     fn module_ids_go_and_the_rest_stays() {
-        let long = format!("_ZN113_GLOBAL__N__c9d905a8_80_{}_bbeaaf851kEv", "x".repeat(80));
+        let long = format!(
+            "_ZN113_GLOBAL__N__c9d905a8_80_{}_bbeaaf851kEv",
+            "x".repeat(80)
+        );
         for (symbol, plain) in [
-            ("_ZN44_GLOBAL__N__c9d905a8_11_conv_mix_cu_bbeaaf851kEv", "_ZN12_GLOBAL__N_11kEv"),
-            ("_ZN3fa227_GLOBAL__N__4_k_cu_bbeaaf851kEv", "_ZN3fa212_GLOBAL__N_11kEv"),
+            (
+                "_ZN44_GLOBAL__N__c9d905a8_11_conv_mix_cu_bbeaaf851kEv",
+                "_ZN12_GLOBAL__N_11kEv",
+            ),
+            (
+                "_ZN3fa227_GLOBAL__N__4_k_cu_bbeaaf851kEv",
+                "_ZN3fa212_GLOBAL__N_11kEv",
+            ),
             (&long, "_ZN12_GLOBAL__N_11kEv"),
             ("__nv_static_24__996d23c5_4_k_cu__Z2goPf__Z2stPf", "_Z2stPf"),
             ("_ZN12_GLOBAL__N_11kEv", "_ZN12_GLOBAL__N_11kEv"),

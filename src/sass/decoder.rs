@@ -6,7 +6,7 @@ use super::alias::alias;
 use super::fields::{Fields, OperandFields};
 use super::lookup::{Field, Key};
 use super::shape::Shapes;
-use super::table::{Form, Span, Table};
+use super::table::{Form, Table};
 use super::template::zero_uniform;
 use super::{Guard, Instruction, Mnemonic, Modifiers, RegisterRanges, Registers, Value, Word};
 
@@ -147,10 +147,7 @@ impl Decoder {
 
     #[inline]
     fn ranges(&self, spans: u16, word: Word) -> Option<RegisterRanges> {
-        let mut ranges = RegisterRanges::default();
-        for &Span(first, count) in self.table.spans[usize::from(spans)].get(word)? {
-            ranges.push(word.bits(first.into(), 8) as u8, count);
-        }
-        Some(ranges)
+        let spans = self.table.spans[usize::from(spans)].get(word)?;
+        Some(RegisterRanges::of_spans(spans, word))
     }
 }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use super::lookup::Key;
 use super::predicates::PredicateResults;
 use super::table::{Form, Span, Table};
-use super::{Decoder, RegisterRange, Registers, Word};
+use super::{Decoder, RegisterRange, Word};
 
 /// The bits that choose a row lie in the 64 from here on.
 const FIRST_KEY_BIT: u8 = 48;
@@ -29,14 +29,6 @@ pub struct Footprint {
 impl Footprint {
     /// The most registers in one range.
     pub const WIDEST: u8 = 4;
-
-    #[inline(always)]
-    pub fn registers(&self) -> Registers {
-        let mut registers = Registers::default();
-        (self.reads.iter()).for_each(|it| registers.reads.push(it.first, it.count));
-        registers.writes.push(self.writes.first, self.writes.count);
-        registers
-    }
 }
 
 pub struct Footprints {
@@ -175,6 +167,7 @@ fn by_byte<const N: usize>(spans: &[Span]) -> Option<[(u8, u8); N]> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sass::Registers;
 
     #[test]
     fn agrees_with_the_general_tables_on_random_words() {
@@ -183,7 +176,10 @@ mod tests {
             let (decoder, footprints) = Decoder::for_sm(sm).zip(Footprints::for_sm(sm)).unwrap();
             for word in (0..100_000).map(|_| Word(random.u128(..))) {
                 if let Some(flat) = footprints.of(&word.0.to_le_bytes()) {
-                    assert_eq!(Some(flat.registers()), decoder.registers(word), "{word:x?}");
+                    let mut registers = Registers::default();
+                    (flat.reads.iter()).for_each(|it| registers.reads.push(it.first, it.count));
+                    registers.writes.push(flat.writes.first, flat.writes.count);
+                    assert_eq!(Some(registers), decoder.registers(word), "{word:x?}");
                     compared += 1;
                 }
             }

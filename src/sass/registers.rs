@@ -1,5 +1,7 @@
 //! The general registers that one instruction reads and writes.
 
+use super::{Span, Word};
+
 /// The number of `RZ`, which reads as zero and discards writes. `URZ` is given the same number.
 pub const RZ: u8 = 255;
 
@@ -22,6 +24,13 @@ pub struct RegisterRanges {
 impl RegisterRanges {
     /// The most register operands that an instruction has.
     pub const CAPACITY: usize = 6;
+
+    #[inline]
+    pub fn of_spans(spans: &[Span], word: Word) -> Self {
+        let mut ranges = Self::default();
+        (spans.iter()).for_each(|span| ranges.push(span.first_register(word), span.1));
+        ranges
+    }
 
     /// Adds a range, less whatever lies at or beyond `RZ`.
     #[inline]

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Word;
 use super::lookup::{Field, Lookup};
 use super::parse::intern;
 use super::template::Template;
@@ -42,6 +43,13 @@ pub struct Form {
 /// Consecutive registers: the first bit of the byte that names the lowest, and how many there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span(pub u8, pub u8);
+
+impl Span {
+    #[inline]
+    pub fn first_register(self, word: Word) -> u8 {
+        word.bits(self.0.into(), 8) as u8
+    }
+}
 
 /// An opcode, a modifier or a name in an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]

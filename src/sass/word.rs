@@ -62,14 +62,6 @@ impl Word {
         Self(self.0 & !(!0 << Self::CONTROL_BIT))
     }
 
-    /// A hash of `bits` bits, for caches.
-    #[inline]
-    pub fn bucket(self, bits: u32) -> usize {
-        let high = ((self.0 >> 64) as u64).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (self.0 as u64 ^ high.rotate_left(32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (mixed >> (64 - bits)) as usize
-    }
-
     /// Cycles that the scheduler waits before it issues the warp's next instruction.
     pub fn stall(self) -> u8 {
         self.bits(105, 4) as u8

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, StringViewBuilder, UInt32Array,
+    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder,
+    StringViewBuilder, UInt32Array,
 };
 use arrow::compute::take;
 use arrow::datatypes::DataType;
@@ -135,7 +136,10 @@ impl<'a> TextBuilder<'a> {
             _ => None,
         };
         let latest = std::mem::replace(&mut self.latest, borrowed);
-        if !latest.zip(borrowed).is_some_and(|(a, b)| std::ptr::eq(a, b)) {
+        if !latest
+            .zip(borrowed)
+            .is_some_and(|(a, b)| std::ptr::eq(a, b))
+        {
             self.texts.append_option(text);
         }
         self.places.push(self.texts.len() as u32 - 1);
@@ -145,7 +149,9 @@ impl<'a> TextBuilder<'a> {
         let is_shared = self.texts.len() < self.places.len();
         let texts = self.texts.finish();
         match is_shared {
-            true => take(&texts, &UInt32Array::from(self.places), None).expect("places are in range"),
+            true => {
+                take(&texts, &UInt32Array::from(self.places), None).expect("places are in range")
+            }
             false => Arc::new(texts),
         }
     }

@@ -72,9 +72,7 @@ pub fn spread<J: Job>(
         async move {
             match piece {
                 Piece::Done(output) => Ok(output),
-                Piece::Pending(functions) => {
-                    in_background(move || in_runs(&*job, functions)).await
-                }
+                Piece::Pending(functions) => in_background(move || in_runs(&*job, functions)).await,
             }
         }
     });
@@ -84,12 +82,19 @@ pub fn spread<J: Job>(
         .boxed()
 }
 
-fn open<J: Job>(job: &J, image: Arc<OpenImage>, code_bytes: usize) -> Result<Vec<Piece<J::Output>>> {
+fn open<J: Job>(
+    job: &J,
+    image: Arc<OpenImage>,
+    code_bytes: usize,
+) -> Result<Vec<Piece<J::Output>>> {
     let (own, functions) = job.open(image)?;
     let mut tasks = split(functions, code_bytes).into_iter();
     let first = in_runs(job, tasks.next().unwrap_or_default())?;
     let done = Piece::Done(own.into_iter().chain(first).collect());
-    Ok([done].into_iter().chain(tasks.map(Piece::Pending)).collect())
+    Ok([done]
+        .into_iter()
+        .chain(tasks.map(Piece::Pending))
+        .collect())
 }
 
 fn in_runs<J: Job>(job: &J, functions: Vec<OpenFunction>) -> Result<Vec<J::Output>> {

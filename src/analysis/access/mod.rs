@@ -45,8 +45,8 @@ use value::{Algebra, Cause, Loss, Value};
 use walk::Observation;
 
 const MOST_THREADS: u32 = 1024;
-/// What a thread keeps of one block size's vectors between functions.
-const KEPT_BYTES: usize = 16 << 20;
+/// What a thread keeps of vectors between functions.
+const KEPT_BYTES: usize = 32 << 20;
 
 /// What is known of the block that runs a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,6 +83,7 @@ impl Access {
 struct Caches {
     steps: steps::Known,
     cells: Vec<Cell>,
+    saved: walk::Saved,
     /// By the number of warps.
     blocks: HashMap<usize, BlockCache>,
 }
@@ -119,9 +120,15 @@ fn observe<T>(
             Geometry::Row => MOST_THREADS as usize / WARP,
             Geometry::Unknown => 1,
         };
-        caches
+        if caches
             .blocks
-            .retain(|_, cache| cache.store.bytes() < KEPT_BYTES);
+            .values()
+            .map(|it| it.store.bytes())
+            .sum::<usize>()
+            > KEPT_BYTES
+        {
+            caches.blocks.clear();
+        }
         let cache = (caches.blocks.entry(warps)).or_insert_with(|| BlockCache {
             store: Store::new(warps),
             costs: HashMap::default(),
@@ -137,7 +144,7 @@ fn observe<T>(
             is_kernel,
             analysis.code.sm(),
         );
-        let observations = walk::observations(machine, &mut program, cfg, loops);
+        let observations = walk::observations(machine, &mut program, &mut caches.saved, cfg, loops);
         let mut found = Vec::with_capacity(program.sites);
         for instruction in std::mem::take(&mut program.accessing) {
             let first = found.len();

@@ -70,9 +70,7 @@ impl<'a> Program<'a> {
         for (_, block) in reachable {
             program.aliases_stack |= block.flow.transfer == Transfer::OpaqueCall;
             for index in block.instructions.clone() {
-                stack_escapes |= program
-                    .add(index)
-                    .ok_or(Obstacle::UnknownEncoding(index))?;
+                stack_escapes |= program.add(index).ok_or(Obstacle::UnknownEncoding(index))?;
             }
         }
         program.aliases_stack &= stack_escapes;
@@ -81,10 +79,7 @@ impl<'a> Program<'a> {
 
     /// Takes note of an instruction, and tells whether it forms a pointer into the stack.
     #[inline]
-    fn add(
-        &mut self,
-        index: usize,
-    ) -> Option<bool> {
+    fn add(&mut self, index: usize) -> Option<bool> {
         let (entry, pointer) = (
             &mut self.entries[index],
             REGISTERS + Slot::from(STACK_POINTER),
@@ -131,12 +126,10 @@ impl<'a> Program<'a> {
         let place = *entry.place.get_or_insert_with(|| {
             self.steps.make(index).unwrap_or_else(|| {
                 let results = entry.arithmetic.map_or(0..0, Arithmetic::results);
-                self.steps.add(
-                    Step {
-                        results,
-                        ..Step::new(Operation::Unknown(Cause::Unmodelled))
-                    },
-                )
+                self.steps.add(Step {
+                    results,
+                    ..Step::new(Operation::Unknown(Cause::Unmodelled))
+                })
             })
         });
         self.steps.get(place)

@@ -79,16 +79,13 @@ impl<'a> Steps<'a> {
     /// Makes the step of an instruction, and says where it is.
     pub fn make(&mut self, index: usize) -> Option<u32> {
         let (code, place) = (&self.code, self.steps.len() as u32);
-        let word = encoding(code, index);
-        let footprint = word.and_then(|word| self.footprints?.of(&word.0.to_le_bytes()));
-        let registers = footprint.map_or_else(|| code.registers(index), |it| Some(it.registers()))?;
-        if let Some(word) = word
+        if let Some(word) = encoding(code, index)
             && let Some(recipe) = self.recipes.get(index, || Recipe::new(code, index))
-            && recipe.append(self.steps, word, registers)
+            && recipe.append(self.steps, word)
         {
             return Some(place);
         }
-        let step = lower(&*code.instruction(index)?, registers);
+        let step = lower(&*code.instruction(index)?, code.registers(index)?);
         Some(self.add(step))
     }
 

@@ -4,8 +4,7 @@
 //! unless it is known which lanes it parts. A branch on loaded data may part any lanes.
 
 mod merge;
-
-use std::collections::BTreeSet;
+mod saved;
 
 use foldhash::HashMap;
 
@@ -14,9 +13,11 @@ use super::program::{Program, Summary};
 use super::state::{CellId, Machine};
 use super::step::{Condition, Operation, REGISTERS, Slot, UNIFORMS};
 use super::value::{Cause, Loss, Value};
-use crate::analysis::order::Order;
+use crate::analysis::order::{Order, Pending};
 use crate::analysis::{Cfg, Loops};
 use crate::sass::Transfer;
+pub use saved::Saved;
+use saved::SavedId;
 
 /// Real code needs two or three visits to an instruction. These bound the time and memory that any code can take.
 const MOST_VISITS: usize = 24;
@@ -48,9 +49,9 @@ struct Edge {
 #[derive(Default)]
 struct Visit {
     /// For the head of a loop: all that has arrived so far, and the threads that have.
-    head: Option<(Vec<CellId>, Lanes)>,
-    /// Empty if only the next block follows, and can find the state still in the machine.
-    after: Vec<CellId>,
+    head: Option<(SavedId, Lanes)>,
+    /// `None` if only the next block follows, and can find the state still in the machine.
+    after: Option<SavedId>,
     /// To the next block, and to where the block jumps.
     edges: [Option<Edge>; 2],
 }
@@ -62,6 +63,7 @@ struct Walk<'a, 'code> {
     loops: &'a Loops,
     order: Order,
     visits: Vec<Visit>,
+    saved: &'a mut Saved,
     /// The block whose final state the machine holds.
     held: Option<usize>,
     /// Room for a second state.
@@ -77,6 +79,7 @@ struct Walk<'a, 'code> {
 pub fn observations(
     machine: Machine,
     program: &mut Program,
+    saved: &mut Saved,
     cfg: &Cfg,
     loops: &Loops,
 ) -> Option<Vec<Option<Observation>>> {
@@ -84,6 +87,7 @@ pub fn observations(
         return None;
     }
     let mut budget = MOST_VISITS * program.len();
+    saved.restart(program.slots);
     let mut walk = Walk {
         observations: vec![None; program.sites],
         machine,
@@ -92,6 +96,7 @@ pub fn observations(
         loops,
         order: Order::new(cfg, loops),
         visits: cfg.blocks().iter().map(|_| Visit::default()).collect(),
+        saved,
         held: None,
         spare: Vec::new(),
         forks: Vec::new(),
@@ -99,14 +104,11 @@ pub fn observations(
         written_in_loop: HashMap::default(),
     };
     let has_access = |index: &usize| cfg.routine(cfg.block_of(*index)?);
-    let mut pending: BTreeSet<_> = walk
-        .program
-        .accessing
-        .iter()
-        .filter_map(has_access)
-        .map(|entry| walk.order.ranks[entry])
-        .collect();
-    while let Some(rank) = pending.pop_first() {
+    let mut pending = Pending::new(walk.order.blocks.len());
+    for entry in walk.program.accessing.iter().filter_map(has_access) {
+        pending.add(walk.order.ranks[entry]);
+    }
+    while let Some(rank) = pending.take_first() {
         let block = walk.order.blocks[rank];
         let ways_in = cfg.predecessors(block).len();
         let searched = (walk.forks.len() + loops.depth(block) as usize) / SEARCHED_IN_A_STEP;
@@ -117,11 +119,9 @@ pub fn observations(
         if let Some(edge) = edge {
             budget = budget.checked_sub(cfg.blocks()[block].instructions.len())?;
             walk.run_block(block, edge)?;
-            pending.extend(
-                cfg.successors(block)
-                    .iter()
-                    .map(|&next| walk.order.ranks[next]),
-            );
+            for &next in cfg.successors(block) {
+                pending.add(walk.order.ranks[next]);
+            }
         }
     }
     Some(walk.observations)
@@ -156,7 +156,10 @@ impl Walk<'_, '_> {
                 && self.cfg.predecessors(next).len() == 1
         };
         if !self.cfg.successors(number).iter().all(comes_next) {
-            self.visits[number].after.clone_from(&self.machine.state);
+            match &mut self.visits[number].after {
+                Some(id) => self.saved.get(*id).copy_from_slice(&self.machine.state),
+                unsaved => *unsaved = Some(self.saved.add(&self.machine.state)),
+            }
         }
         self.held = Some(number);
         Some(())

@@ -6,7 +6,9 @@ use super::{condition, lower, results_and_sources, source};
 use crate::analysis::access::step::{
     ALWAYS, Operation, Place, REGISTERS, Slot, Step, UNIFORM_PREDICATES, UNIFORMS,
 };
-use crate::sass::{Code, Number, Operand, OperandFields, Registers, Value, Word};
+use crate::sass::{
+    Code, Number, Operand, OperandFields, RZ, RegisterRanges, Registers, Span, Value, Word,
+};
 
 /// Beyond this, the widest uniform operand would not fit its slots.
 const LAST_PLAIN_UNIFORM: Slot = REGISTERS - 16;
@@ -29,23 +31,27 @@ enum Hole {
 pub struct Recipe {
     step: Step,
     holes: SmallVec<[(Hole, Number); 8]>,
+    reads: SmallVec<[Span; 8]>,
+    writes: SmallVec<[Span; 8]>,
 }
 
 impl Recipe {
     /// `None` if the instruction is unknown, or if its numbers decide what kind of step it is.
     #[cold]
     pub fn new(code: &Code, index: usize) -> Option<Self> {
-        let (instruction, fields) = (code.instruction(index)?, code.fields(index)?.operands);
-        let operands = || instruction.operands.iter().zip(&fields);
-        let is_not_float = |(operand, fields): (&Operand, &OperandFields)| {
+        let (instruction, fields) = (code.instruction(index)?, code.fields(index)?);
+        let operands = || instruction.operands.iter().zip(&fields.operands);
+        let has_odd_float = |(operand, fields): (&Operand, &OperandFields)| {
             matches!(operand.value, Value::Float(_)) && fields.value.is_none()
         };
-        if matches!(instruction.opcode, "LDL" | "STL") || operands().any(is_not_float) {
+        if matches!(instruction.opcode, "LDL" | "STL") || operands().any(has_odd_float) {
             return None;
         }
         let mut recipe = Self {
             step: lower(&instruction, code.registers(index)?),
             holes: SmallVec::new(),
+            reads: fields.reads.into(),
+            writes: fields.writes.into(),
         };
         let step = recipe.step.clone();
         let count = results_and_sources(&instruction).0.len();
@@ -96,9 +102,12 @@ impl Recipe {
 
     /// Appends the step of a word of this shape. False if that has to be decoded after all.
     #[inline]
-    pub fn append(&self, steps: &mut Vec<Step>, word: Word, registers: Registers) -> bool {
+    pub fn append(&self, steps: &mut Vec<Step>, word: Word) -> bool {
         let step = steps.push_mut(self.step.clone());
-        step.set_registers(registers);
+        step.set_registers(Registers {
+            reads: RegisterRanges::of_spans(&self.reads, word),
+            writes: RegisterRanges::of_spans(&self.writes, word),
+        });
         let is_made = self.fill(step, word).is_some();
         if !is_made {
             steps.pop();
@@ -156,7 +165,7 @@ impl Recipe {
     fn add_limit(&mut self, name: u8, field: Option<Number>) {
         let slot = field.map(|field| field.plus(UNIFORMS.cast_signed()));
         let may_pass = |slot: &Number| slot.greatest().0 > LAST_PLAIN_UNIFORM.into();
-        let slot = slot.filter(|slot| name != crate::sass::RZ && may_pass(slot));
+        let slot = slot.filter(|slot| name != RZ && may_pass(slot));
         self.holes.extend(slot.map(|it| (Hole::PlainUniform, it)));
     }
 }
@@ -177,7 +186,7 @@ mod tests {
             };
             let (twin, mut steps) = (code.instruction(1).unwrap(), Vec::new());
             // Decoding keeps no payload of a NaN.
-            if recipe.append(&mut steps, words[1], registers) && !twin.to_string().contains("NAN") {
+            if recipe.append(&mut steps, words[1]) && !twin.to_string().contains("NAN") {
                 let decoded = lower(&twin, registers);
                 assert_eq!(format!("{:?}", steps[0]), format!("{decoded:?}"), "{twin}");
                 compared += 1;

@@ -54,12 +54,9 @@ impl Walk<'_, '_> {
                 arrived.get_or_insert(edge);
             }
         }
-        let (state, active) = self.visits[block].head.as_ref().filter(|_| changed)?;
-        self.machine.state.clone_from(state);
-        Some(Edge {
-            active: *active,
-            ..arrived?
-        })
+        let (state, active) = self.visits[block].head.filter(|_| changed)?;
+        self.saved.restore(state, &mut self.machine.state);
+        Some(Edge { active, ..arrived? })
     }
 
     fn is_behind(&self, from: usize, to: usize) -> bool {
@@ -72,8 +69,10 @@ impl Walk<'_, '_> {
 
     /// Gives the machine the state along an edge. Lanes that leave a loop at different times disagree on all that it sets.
     fn leave(&mut self, from: usize, to: usize, edge: Edge) {
-        if self.held.take() != Some(from) {
-            self.machine.state.clone_from(&self.visits[from].after);
+        if self.held.take() != Some(from)
+            && let Some(after) = self.visits[from].after
+        {
+            self.saved.restore(after, &mut self.machine.state);
         }
         let open = edge.sides[0] ^ edge.sides[1];
         let nest = std::iter::successors(self.loops.innermost(from), |&id| {
@@ -141,16 +140,17 @@ impl Walk<'_, '_> {
             },
             None => by_lane,
         };
-        let mut from = 0;
-        while let Some(slot) = difference(&machine.state, &self.spare, from) {
-            machine.algebra.visit(at, part + slot);
-            let test = if is_uniform_slot(slot) {
-                by_warp
-            } else {
-                by_lane
-            };
-            machine.state[slot] = machine.merge(slot, test, machine.state[slot], self.spare[slot]);
-            from = slot + 1;
+        for first in (0..self.spare.len()).step_by(RUN) {
+            for slot in differences(&machine.state, &self.spare, first) {
+                machine.algebra.visit(at, part + slot);
+                let test = if is_uniform_slot(slot) {
+                    by_warp
+                } else {
+                    by_lane
+                };
+                machine.state[slot] =
+                    machine.merge(slot, test, machine.state[slot], self.spare[slot]);
+            }
         }
         Edge {
             active: machine.algebra.store.map(both, |[a, b]| a | b),
@@ -166,35 +166,45 @@ impl Walk<'_, '_> {
             self.cfg.blocks()[block].instructions.start as u32,
         );
         let Some((known, active)) = &mut self.visits[block].head else {
-            self.visits[block].head = Some((machine.state.clone(), edge.active));
+            self.visits[block].head = Some((self.saved.add(&machine.state), edge.active));
             return true;
         };
+        let known = self.saved.get(*known);
         let all = machine
             .algebra
             .store
             .map([*active, edge.active], |[a, b]| a | b);
-        let (mut changed, mut from) = (std::mem::replace(active, all) != all, 0);
-        while let Some(slot) = difference(known, &machine.state, from) {
-            machine.algebra.visit(at, WIDENING | slot);
-            if let Some(wider) = machine.widen(slot, known[slot], machine.state[slot]) {
-                (known[slot], changed) = (wider, true);
+        let mut changed = std::mem::replace(active, all) != all;
+        for first in (0..known.len()).step_by(RUN) {
+            for slot in differences(known, &machine.state, first) {
+                machine.algebra.visit(at, WIDENING | slot);
+                if let Some(wider) = machine.widen(slot, known[slot], machine.state[slot]) {
+                    (known[slot], changed) = (wider, true);
+                }
             }
-            from = slot + 1;
         }
         changed
     }
 }
 
-/// The first slot from `from` on in which two states differ. Most agree, so they are compared in runs.
+/// Slots are compared this many at a time.
+const RUN: usize = 16;
+
+/// The slots in which two states differ, in the run that starts at `first`.
 #[inline]
-fn difference(a: &[CellId], b: &[CellId], mut from: usize) -> Option<usize> {
-    const RUN: usize = 8;
-    while let (Some(a), Some(b)) = (
-        a[from..].first_chunk::<RUN>(),
-        b[from..].first_chunk::<RUN>(),
-    ) && a == b
-    {
-        from += RUN;
-    }
-    (from..a.len()).find(|&slot| a[slot] != b[slot])
+fn differences(a: &[CellId], b: &[CellId], first: usize) -> impl Iterator<Item = usize> + use<> {
+    let bits = |a: &[CellId], b: &[CellId]| {
+        (a.iter().zip(b).enumerate())
+            .fold(0_u32, |bits, (at, (a, b))| bits | u32::from(a != b) << at)
+    };
+    let (a, b) = (&a[first..], &b[first..]);
+    let mut rest = match (a.first_chunk::<RUN>(), b.first_chunk::<RUN>()) {
+        (Some(a), Some(b)) => bits(a, b),
+        _ => bits(a, b),
+    };
+    std::iter::from_fn(move || {
+        let at = (rest != 0).then(|| rest.trailing_zeros())?;
+        rest &= rest - 1;
+        Some(first + at as usize)
+    })
 }
