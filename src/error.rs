@@ -7,7 +7,7 @@ use std::{fmt, io};
 #[non_exhaustive]
 pub enum Error {
     /// An input that was asked for by name cannot be used.
-    #[error("{}", one_line(path, message))]
+    #[error("{}", with_path(path, message))]
     #[non_exhaustive]
     Input {
         /// The file, reaching into archives as `x.whl!pkg/_C.so`.
@@ -127,13 +127,17 @@ pub struct Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&one_line(&self.path, &self.fault.message))
+        f.write_str(&with_path(&self.path, &self.fault.message))
     }
 }
 
+fn with_path(path: &str, message: &str) -> String {
+    one_line(&format!("{path}: {message}"))
+}
+
 /// A name with a line break in it must not pass for a message of its own.
-fn one_line(path: &str, message: &str) -> String {
-    format!("{path}: {message}").replace('\n', "\\n")
+pub fn one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
 }
 
 impl From<Problem> for Error {

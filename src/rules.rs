@@ -70,7 +70,7 @@ pub fn sql_files(root: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
         let entry = entry.map_err(|cause| error(cause.to_string()))?;
-        files.extend(Some(entry.into_path()).filter(|path| is_sql_file(path)));
+        files.extend(Some(entry.into_path()).filter(|path| is_sql_file(path) && !path.is_dir()));
     }
     match files.is_empty() {
         true => Err(error("the folder holds no .sql file".to_owned())),

@@ -1,6 +1,11 @@
-//! Sizes as people read them.
+//! Sizes and counts as people read them.
 
 pub const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+
+/// `1 kernel`, `2 kernels`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
 
 /// A size in binary units with one decimal, as in `1.5 MiB`.
 pub fn human_bytes(bytes: i64) -> String {

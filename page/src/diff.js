@@ -42,7 +42,8 @@ function stepRow({ hunk, change, old_pc, old_text, new_pc, new_text }, index, st
 function instructionDiff({ name, arch }, steps) {
   const list = h("div", { class: "code steps", tabindex: 0 });
   const showMore = () => {
-    list.append(...steps.slice(list.childElementCount, list.childElementCount + STEPS_AT_ONCE).map(stepRow));
+    const from = list.childElementCount;
+    list.append(...steps.slice(from, from + STEPS_AT_ONCE).map((step, at) => stepRow(step, from + at, steps)));
     more.hidden = list.childElementCount === steps.length;
   };
   const more = h("button", { class: "more", click: showMore }, "Show more");
@@ -93,7 +94,7 @@ export function diffView() {
   const note = `Old on the left, new on the right; ~ marks a change of registers alone. Choose a kernel above.${scope}`;
   return [
     tiles([
-      { label: "Worse", value: count(summary.regressed), tone: summary.regressed ? "bad" : "good" },
+      { label: "Kernels worse", value: count(summary.regressed), tone: summary.regressed > 0 && "bad" },
       { label: "Changed", value: count(summary.changed) },
       { label: "Identical", value: count(summary.identical) },
       { label: "Added", value: count(summary.added) },

@@ -38,7 +38,7 @@ function figures(kernel, code) {
       tone: fit?.blocks_per_sm === 0 && "bad",
     },
     { label: "Shared memory", value: bytes(kernel.smem_total), note: `stack per thread: ${bytes(kernel.stack)}` },
-    { label: "Code", value: bytes(kernel.code_size), note: counted(code.length, "instruction") },
+    { label: "Code", value: bytes(kernel.code_size), note: code.length > 0 && counted(code.length, "instruction") },
   ]);
 }
 
@@ -61,11 +61,11 @@ export function kernelView(kernel) {
       h("p", { class: `warning ${tone ?? ""}` }, detail),
     ),
     pressurePanel(kernel, code, reveal),
-    diagnosisPanel(kernel, reveal),
+    code.length > 0 && diagnosisPanel(kernel, reveal),
     code.length > 0 && listing,
     occupancyPanel(kernel),
     mixPanel(kernel),
-    rooflinePanel(kernel),
-    accessesPanel(kernel, reveal),
+    code.length > 0 && rooflinePanel(kernel),
+    code.length > 0 && accessesPanel(kernel, reveal),
   ];
 }

@@ -8,6 +8,7 @@ import { badge, kernelLink, meter, panel, tiles } from "#panel";
 import { search, table } from "#table";
 
 const paths = new Set(kernels.map((kernel) => kernel.path));
+const smOf = (/** @type {string} */ arch) => Number(arch?.replace(/\D/g, ""));
 
 /** @param {Kernel} kernel */
 function occupancyCell(kernel) {
@@ -31,7 +32,7 @@ function columns() {
     { label: "File", value: (k) => k.path, show: (k) => h("span", { class: "file", title: k.path }, fileName(k.path)) },
     {
       label: "Target",
-      value: (k) => Number(k.arch?.replace(/\D/g, "")),
+      value: (k) => smOf(k.arch),
       show: (k) => [k.arch, chosen && !isNative(k) && badge("projected", "warn after")],
     },
     { label: "Registers", kind: "number", value: (k) => k.regs, show: (k) => count(k.regs) },
@@ -47,8 +48,9 @@ function columns() {
 export function kernelsView() {
   const listing = table(columns(), kernels);
   const spilling = d3.count(kernels, (kernel) => kernel.spill_bytes || null);
-  const archs = d3.sort(new Set(kernels.map((kernel) => kernel.arch)), (arch) => Number(arch?.replace(/\D/g, "")));
-  const share = percent((100 * spilling) / (kernels.length || 1));
+  const archs = d3.sort(new Set(kernels.map((kernel) => kernel.arch)), smOf);
+  const unknown = kernels.length - d3.count(kernels, (kernel) => kernel.spill_bytes);
+  const share = unknown ? `${count(unknown)} unknown` : `${percent((100 * spilling) / (kernels.length || 1))} of all`;
   const note = [
     "Worst first.",
     detailed.size < kernels.length &&
@@ -58,7 +60,7 @@ export function kernelsView() {
   return [
     tiles([
       { label: "Kernels", value: count(kernels.length), note: `in ${counted(paths.size, "file")}` },
-      { label: "Spilling", value: count(spilling), note: `${share} of all`, tone: spilling > 0 && "bad" },
+      { label: "Spilling", value: count(spilling), note: share, tone: spilling > 0 && "bad" },
       { label: "Machine code", value: bytes(d3.sum(kernels, (kernel) => kernel.code_size)), note: "unpacked" },
       { label: "Targets", value: count(archs.length), note: archs.join(" ") },
     ]),

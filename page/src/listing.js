@@ -2,7 +2,7 @@
 
 import { page } from "#data";
 import { fill, h } from "#dom";
-import { fileName, hex, place } from "#format";
+import { counted, fileName, hex, place } from "#format";
 import { meter, panel } from "#panel";
 
 const [ROW_HEIGHT, ROWS_IN_SIGHT] = [20, 18];
@@ -30,7 +30,7 @@ function sourceLines(code, choose) {
           { class: index && all[index - 1] !== line - 1 ? "row gap" : "row", disabled: !own.length, click },
           h("span", { class: "gutter" }, line),
           h("span", { class: "text", title: texts[line] }, texts[line] ?? `${fileName(file)}:${line}`),
-          spills > 0 && h("span", { class: "bad" }, `${spills} spill${spills > 1 ? "s" : ""}`),
+          spills > 0 && h("span", { class: "bad" }, counted(spills, "spill")),
           h(
             "span",
             { class: "gutter", title: "Most live registers" },

@@ -4,13 +4,16 @@ import { rows } from "#data";
 import { fill, h } from "#dom";
 import { count, counted, fileName, words } from "#format";
 import { chosen, gpus } from "#gpus";
-import { badge, legend, panel } from "#panel";
+import { badge, empty, legend, panel } from "#panel";
 
 /** From best to worst. @type {Record<string, string>} */
 const TONES = { native: "good", jit: "warn", not_guaranteed: "doubt", stub: "hollow", missing: "bad" };
 
 export function loadsView() {
   const loads = rows("loads");
+  if (!loads.length) {
+    return panel({ title: "What loads where", from: ["loads"] }, empty("The input has no image that a GPU loads."));
+  }
   const devices = [...new Set(loads.map((load) => load.device))];
   const reasons = h(
     "div",

@@ -8,9 +8,8 @@ use memchr::memmem;
 use crate::binary::words;
 use crate::cubin::{self, Cubin, attributes::EXTERNS};
 use crate::ptx;
-use crate::sass::{Flow, PT, Transfer, Word, pc_of};
+use crate::sass::{FIRST_SM, Flow, PT, Transfer, Word, pc_of};
 
-const FIRST_SM: u32 = 70;
 const PRINTF: &str = "vprintf";
 const ASSERT: &str = "__assertfail";
 

@@ -200,3 +200,11 @@ pub fn grid_blocks(text: &str) -> Result<u64, &'static str> {
     .filter(|&blocks| blocks < 1 << 62)
     .ok_or("not a grid such as 4096 or 64,64")
 }
+
+/// What SARIF's paths are relative to. An absolute root may be that of another machine, and is left as it is.
+pub fn sarif_root(given: Option<&Path>) -> std::io::Result<PathBuf> {
+    match given.unwrap_or(Path::new(".")) {
+        root if root.is_relative() && root.exists() => root.canonicalize(),
+        root => Ok(root.to_owned()),
+    }
+}

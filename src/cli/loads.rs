@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::args::{Common, Format};
 use super::devices::Devices;
-use super::phrases::{counted, nothing_matches};
+use super::phrases::nothing_matches;
 use super::pivot::pivot;
 use super::run::Run;
 use super::verdict::{Allowances, Doubts};
@@ -15,6 +15,7 @@ use super::{Outcome, tell};
 use crate::arch::load::driver_branch;
 use crate::queries::Call;
 use crate::render::text;
+use crate::units::counted;
 
 const STATUSES: [&str; 6] = [
     "native",

@@ -17,7 +17,7 @@ enum Sink {
     /// Writes are dropped and never fail, so that a gate still gives its verdict.
     ClosedStdout,
     Pending(NamedTempFile, PathBuf),
-    /// A device or a FIFO, which cannot be replaced.
+    /// A device, a FIFO or an open descriptor, which cannot be replaced.
     Direct(File),
 }
 
@@ -32,8 +32,8 @@ impl Output {
         if is_protected(path) {
             bail!("{}: will not write over an input", path.display());
         }
-        let sink = match path.exists() && !path.is_file() {
-            true => File::create(path).map(Sink::Direct),
+        let sink = match path.exists() && (!path.is_file() || is_descriptor(path)) {
+            true => File::options().append(true).open(path).map(Sink::Direct),
             false => pending(path.canonicalize().unwrap_or_else(|_| path.to_owned())),
         };
         // The error of a temporary file would name that file, which the user never saw.
@@ -141,6 +141,12 @@ pub fn refuse_clashes<'a>(
         taken.push(real);
     }
     Ok(())
+}
+
+/// These lead to whatever file the shell redirected, which is not ours to replace.
+fn is_descriptor(path: &Path) -> bool {
+    let names = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    names.iter().any(|name| path.starts_with(name))
 }
 
 fn pending(path: PathBuf) -> io::Result<Sink> {

@@ -43,8 +43,3 @@ pub fn and_more(count: usize) -> String {
         _ => format!(" (and {} more)", count - 1),
     }
 }
-
-/// `1 kernel`, `2 kernels`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

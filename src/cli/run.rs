@@ -29,7 +29,6 @@ pub struct Run {
     pub format: Format,
     pub style: Style,
     pub shows_sql: bool,
-    pub access: Access,
     out: Output,
     work: Arc<Work>,
     shows_stats: bool,
@@ -58,7 +57,6 @@ impl Run {
             format: common.output.format(),
             style: out.style(&common.output),
             shows_sql: common.show_sql,
-            access: Access::Full,
             out,
             progress: Progress::start(work.clone()),
             work,
@@ -118,13 +116,22 @@ impl Run {
     pub fn has_tables(&self, tables: &[&str], what: &str) -> bool {
         let lacking = tables.iter().find(|table| self.session.lacks(table));
         if let Some(table) = lacking {
-            let why = format!("the export has no `{table}` table, so {what} are left out");
+            let block = self
+                .session
+                .scope()
+                .launch
+                .block
+                .map_or("", |_| " for this block");
+            let why = format!("the export has no `{table}` table{block}, so {what} are left out");
             tell("warning", why);
         }
         lacking.is_none()
     }
 
     fn attach(&mut self, name: &str, inputs: &[PathBuf]) -> Result<()> {
+        if name.eq_ignore_ascii_case(engine::MAIN) {
+            bail!("`{name}` is the name of the inputs themselves; attach under another");
+        }
         refuse_clashes(self.out.path(), inputs)?;
         match self.shows_sql {
             true => writeln!(self.out, "-- Needs --attach {}=INPUT", terminal_safe(name))?,
@@ -139,7 +146,7 @@ impl Run {
         for statement in self.statements(call, &call.sql()?)? {
             let rows = self
                 .session
-                .execute(statement, self.access)
+                .execute(statement, Access::Full)
                 .map_err(|error| named(call, error))?;
             let schema = rows.schema();
             if schema.fields().is_empty() {
@@ -165,7 +172,7 @@ impl Run {
         mut write: impl FnMut(&RecordBatch, &mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         for statement in self.statements(call, &call.sql()?)? {
-            let rows = self.session.execute(statement, self.access);
+            let rows = self.session.execute(statement, Access::Full);
             for batch in rows.map_err(|error| named(call, error))? {
                 write(&batch?, &mut self.out)?;
                 if self.out.is_closed() {
@@ -290,7 +297,7 @@ impl Run {
         for statement in self.statements(call, sql)? {
             let rows = self
                 .session
-                .execute(statement, self.access)
+                .execute(statement, Access::Full)
                 .and_then(RowStream::into_rows);
             last = rows.map_err(|error| named(call, error))?;
         }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::phrases::and_more;
 use super::run::Run;
 use super::{Outcome, tell};
-use crate::error::FaultKind;
+use crate::error::{FaultKind, one_line};
 
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 #[command(next_help_heading = "What would otherwise exit with 2")]
@@ -47,7 +47,7 @@ impl Doubts {
 
     /// Something that is worth saying, but that no verdict rests on.
     pub fn warn(&mut self, why: String) {
-        self.warnings.push(why);
+        self.warnings.push(one_line(&why));
     }
 
     /// Takes in the problems that the queries have met, so it comes after the last of them.
@@ -81,6 +81,7 @@ impl Doubts {
     }
 
     fn add(&mut self, why: String, flag: &str, is_allowed: bool) {
+        let why = one_line(&why);
         match is_allowed {
             true => self.warnings.push(why),
             false => self.errors.push(format!("{why}; {flag} allows this")),

@@ -3,11 +3,10 @@
 
 use super::attributes::ANNOTATIONS;
 use super::{Cubin, Function};
+use crate::arch::limits::MAX_REGS_PER_THREAD;
 use crate::binary::u32_at;
+use crate::sass::{FIRST_SM, STACK_POINTER, Word};
 
-const FIRST_SM: u32 = 70;
-const INSTRUCTION_BYTES: usize = 16;
-const STACK_POINTER: u8 = 1;
 const ANNOTATION_SPILL_REFILL: u32 = 1;
 /// The length of the list of marks is a `u16` of bytes, so it wraps at this many.
 const MARKS_THAT_WRAP: usize = 8192;
@@ -49,8 +48,8 @@ impl Spills {
         }
         let code = cubin.code(function);
         if !is_marked {
-            let is_out_of_registers =
-                function.regs.is_some() && function.regs >= function.max_regs.or(Some(255));
+            let is_out_of_registers = function.regs.is_some()
+                && function.regs >= function.max_regs.or(Some(MAX_REGS_PER_THREAD));
             return Some(Self::estimate(
                 local_accesses(code).collect(),
                 is_out_of_registers,
@@ -63,7 +62,7 @@ impl Spills {
             .map(|&pc| access(code.get(pc as usize..)?.first_chunk()?, pc));
         let sites: Vec<_> = marked.flatten().collect();
         let wrap_at = sites.len() + MARKS_THAT_WRAP;
-        if !has_no_stack && code.len() / INSTRUCTION_BYTES >= wrap_at {
+        if !has_no_stack && code.len() / Word::SIZE >= wrap_at {
             let sites: Vec<_> = local_accesses(code)
                 .filter(SpillSite::is_on_stack)
                 .collect();
@@ -126,11 +125,11 @@ fn marks(cubin: &Cubin, function: &Function) -> Vec<u32> {
 
 fn local_accesses(code: &[u8]) -> impl Iterator<Item = SpillSite> + '_ {
     (code.as_chunks().0.iter().enumerate())
-        .filter_map(|(index, word)| access(word, (index * INSTRUCTION_BYTES) as u32))
+        .filter_map(|(index, word)| access(word, (index * Word::SIZE) as u32))
         .filter(|site| !site.is_shared)
 }
 
-fn access(word: &[u8; INSTRUCTION_BYTES], pc: u32) -> Option<SpillSite> {
+fn access(word: &[u8; Word::SIZE], pc: u32) -> Option<SpillSite> {
     let (is_store, is_shared) = match u16::from_le_bytes([word[0], word[1]]) & 0xfff {
         0x387 | 0x987 => (true, false),
         0x983 => (false, false),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use datafusion::common::exec_err;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::datasource::listing::ListingTableUrl;
 use datafusion::execution::context::SQLOptions;
 use datafusion::logical_expr::{
     CreateMemoryTable, CreateView, DdlStatement, DropTable, LogicalPlan,
@@ -42,9 +43,7 @@ pub(super) fn is_query(plan: &LogicalPlan) -> bool {
 
 fn refuse_destruction(plan: &LogicalPlan) -> Result<(), Error> {
     let check = |plan: &LogicalPlan| match plan {
-        LogicalPlan::Copy(copy)
-            if is_protected(Path::new(copy.output_url.trim_start_matches("file://"))) =>
-        {
+        LogicalPlan::Copy(copy) if names_protected(&copy.output_url) => {
             exec_err!("{}: will not write over an input", copy.output_url)
         }
         LogicalPlan::Ddl(DdlStatement::DropTable(DropTable { name, .. }))
@@ -57,4 +56,10 @@ fn refuse_destruction(plan: &LogicalPlan) -> Result<(), Error> {
         _ => Ok(TreeNodeRecursion::Continue),
     };
     plan.apply(check).map(drop).map_err(explain)
+}
+
+/// `target` is a path or a URL.
+fn names_protected(target: &str) -> bool {
+    let of_url = ListingTableUrl::parse(target).map(|url| url.get_url().to_file_path());
+    is_protected(Path::new(target)) || matches!(of_url, Ok(Ok(path)) if is_protected(&path))
 }

@@ -55,7 +55,13 @@ impl Catalog {
         if is_stored {
             let mut stored = scan(definition, self.stored(definition)?)?;
             if scope.launch != LaunchOptions::default() {
-                stored = relaunch(stored.build()?, scope.launch, &self.state()?)?.into();
+                stored = relaunch(
+                    definition.name,
+                    stored.build()?,
+                    scope.launch,
+                    &self.state()?,
+                )?
+                .into();
             }
             rows = if self.database.has_only_exports() {
                 stored

@@ -92,7 +92,17 @@ impl Lineage {
 
 /// Whether the node stands for one of the tables or views in `schema/`.
 pub fn is_ours(plan: &LogicalPlan) -> bool {
-    matches!(plan, LogicalPlan::SubqueryAlias(alias) if schema::table(alias.alias.table()).is_some())
+    let LogicalPlan::SubqueryAlias(alias) = plan else {
+        return false;
+    };
+    // A user's subquery may borrow the name.
+    let name = alias.alias.table();
+    let is_namesake = |below: &LogicalPlan| {
+        Ok(matches!(below, LogicalPlan::SubqueryAlias(it) if it.alias.table() == name))
+    };
+    let given = plan.schema().fields().iter().map(|field| field.name());
+    schema::table(name).is_some_and(|table| given.eq(table.columns().iter().map(|it| &it.name)))
+        && alias.input.exists(is_namesake).is_ok_and(|found| !found)
 }
 
 fn is_nullable_fact(name: &str) -> bool {

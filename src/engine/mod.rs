@@ -19,6 +19,7 @@ mod statement;
 mod undecided;
 
 pub use access::Access;
+pub use catalog::MAIN;
 pub use message::{explain, suggestion};
 pub use rows::{RowStream, Rows};
 pub use scope::{ArchPattern, SETTINGS, Scope};

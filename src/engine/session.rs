@@ -19,6 +19,7 @@ use super::context::{ROOT, context};
 use super::database::Database;
 use super::interrupt::Interrupt;
 use super::message::explain;
+use super::relaunch::TABLES_OF_A_BLOCK;
 use super::rewrite::rewrite;
 use super::{Access, RowStream, Rows, Scope, Statement, parse};
 use crate::error::{Error, Problem};
@@ -191,13 +192,13 @@ impl Session {
             .filter_map(|database| Some(&database.opened()?.inputs))
     }
 
-    /// Whether some export was written without this table.
+    /// Whether some export was written without this table, or for another block than the scope's.
     pub(crate) fn lacks(&self, table: &str) -> bool {
-        let mut opened = self
-            .databases
-            .values()
-            .filter_map(|database| database.opened());
-        opened.any(|opened| !opened.dataset.has(table))
+        let is_outdated = self.scope().launch.block.is_some() && TABLES_OF_A_BLOCK.contains(&table);
+        self.databases.values().any(|database| {
+            is_outdated && database.has_exports()
+                || database.opened().is_some_and(|it| !it.dataset.has(table))
+        })
     }
 
     /// Whether some inputs turned out to hold no device code, as a folder may.

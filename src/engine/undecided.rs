@@ -14,7 +14,9 @@ use datafusion::common::{Column, Result as PlanResult};
 use datafusion::functions_aggregate::count::count;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction};
-use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, LogicalPlanBuilder, lit};
+use datafusion::logical_expr::{
+    Aggregate, BinaryExpr, Expr, Join, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, lit,
+};
 
 use super::lineage::{Lineage, is_ours};
 use super::message::explain;
@@ -96,11 +98,31 @@ fn conditions(plan: &LogicalPlan) -> PlanResult<Vec<Use>> {
                 let rows = filter.input.clone();
                 uses.extend(condition.map(|value| Use { rows, value }));
             }
+            LogicalPlan::Join(join) => uses.extend(join_condition(join)?),
             _ => {}
         }
         Ok(TreeNodeRecursion::Continue)
     })?;
     Ok(uses)
+}
+
+/// What `on` asks of the pairs whose keys match.
+fn join_condition(join: &Join) -> PlanResult<Option<Use>> {
+    let is_key = |part: &Expr| {
+        matches!(part, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right })
+            if left.any_column_refs() && right.any_column_refs())
+    };
+    let parts = join.filter.iter().flat_map(split_conjunction);
+    let (keys, tests): (Vec<_>, Vec<_>) =
+        (parts.filter(|part| is_plain(part)).cloned()).partition(is_key);
+    let Some(value) = conjunction(tests) else {
+        return Ok(None);
+    };
+    let (left, right) = (join.left.clone(), LogicalPlan::clone(&join.right));
+    let keys = keys.into_iter().chain([lit(true)]);
+    let pairs = LogicalPlanBuilder::from(left).join_on(right, JoinType::Inner, keys)?;
+    let rows = pairs.build()?.into();
+    Ok(Some(Use { rows, value }))
 }
 
 /// What an aggregate reads: its `filter`, and its arguments in the rows that pass.

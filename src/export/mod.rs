@@ -23,7 +23,7 @@ use crate::schema::{self, TableDef};
 use crate::tables::Together;
 use pending::{Pending, Writing, unwritable};
 use table_file::TableFile;
-use tables::{ALWAYS, READ_BY_VIEWS, REFERENCE, choose};
+use tables::{ALWAYS, REFERENCE, choose, read_by_views};
 
 pub struct Exporter {
     folder: PathBuf,
@@ -127,15 +127,16 @@ impl Exporter {
         let (mut scanned, queried): (Vec<_>, Vec<_>) = files
             .iter_mut()
             .partition(|file| together.has(file.table.name));
-        let mut for_views = READ_BY_VIEWS.map(|table| (table, Vec::new()));
+        let mut for_views = BTreeMap::<_, Vec<_>>::new();
         if let Some(inputs) = session.inputs().next() {
             for batches in together.run(inputs) {
                 for (name, batch) in batches.map_err(engine::explain)? {
                     let mut files = scanned.iter_mut().filter(|file| file.table.name == name);
                     files.try_for_each(|file| file.write(&batch))?;
-                    let kept = for_views.iter_mut().find(|(table, _)| *table == name);
-                    kept.into_iter()
-                        .for_each(|(_, rows)| rows.push(without_names(batch.clone())));
+                    for_views
+                        .entry(name)
+                        .or_default()
+                        .extend(read_by_views(name, &batch));
                 }
             }
         }
@@ -178,16 +179,6 @@ impl Exporter {
             serde_json::json!(manifest).to_string(),
         )
     }
-}
-
-/// The stored views need only `mangled`, and the other names are most of a row.
-fn without_names(mut batch: RecordBatch) -> RecordBatch {
-    for name in ["name", "template", "match_key"] {
-        if let Ok(index) = batch.schema().index_of(name) {
-            batch.remove_column(index);
-        }
-    }
-    batch
 }
 
 fn all_rows<'a>(session: &'a Session, table: &TableDef) -> Result<engine::RowStream<'a>, Error> {

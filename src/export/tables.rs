@@ -1,5 +1,7 @@
 //! Which tables an export holds.
 
+use arrow::array::RecordBatch;
+
 use crate::dataset::{ARTIFACTS, LABELS, PROBLEMS, STORED_VIEWS};
 use crate::engine::suggestion;
 use crate::error::Error;
@@ -15,8 +17,6 @@ const ON_REQUEST: [&str; 5] = [
 ];
 /// The same for every artifact, so an export has them once.
 pub const REFERENCE: [&str; 2] = ["archs", "gpus"];
-/// The stored views would unpack every image again for these, so their rows are kept.
-pub const READ_BY_VIEWS: [&str; 2] = ["functions", "kernels"];
 pub const ALWAYS: [&str; 3] = [LABELS, PROBLEMS, ARTIFACTS];
 
 /// The tables that `--tables` stands for. Those on request add to the usual ones; any other replaces them.
@@ -50,4 +50,19 @@ pub fn choose(asked: &[String]) -> Result<Vec<&'static str>, Error> {
         .filter(is_chosen)
         .filter(is_per_artifact)
         .collect())
+}
+
+/// The columns for which the stored views would have to unpack every image again.
+pub fn read_by_views(table: &str, rows: &RecordBatch) -> Option<RecordBatch> {
+    let names = match table {
+        "functions" => "file_id fatbin_id arch mangled is_kernel stub",
+        "kernels" => {
+            "function_id arch regs smem smem_dynamic barriers max_threads required_threads"
+        }
+        _ => return None,
+    };
+    let places = names
+        .split(' ')
+        .map(|name| rows.schema_ref().index_of(name).ok());
+    rows.project(&places.collect::<Option<Vec<_>>>()?).ok()
 }

@@ -22,6 +22,10 @@ use crate::sass::Code;
 use crate::sync::lock;
 use layout::{Layout, Piece, Reference};
 
+/// How many references a cubin's functions may follow between them, for each of its bytes. With no limit,
+/// a chain of functions that each call the next would take quadratic time.
+const REFERENCES_PER_BYTE: usize = 64;
+
 /// What counts as the same instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sameness {
@@ -55,8 +59,8 @@ impl Fingerprints {
         }
     }
 
-    /// `None` if the dataflow is asked for and some instruction cannot be read. The function's own
-    /// `analysis`, if one is at hand, spares building its graph again.
+    /// `None` if it refers to too much, or if the dataflow is asked for and some instruction cannot be read.
+    /// The function's own `analysis`, if one is at hand, spares building its graph again.
     pub fn of(
         &self,
         cubin: &Cubin,
@@ -70,9 +74,11 @@ impl Fingerprints {
         let mut met = vec![root];
         let mut digest = Digest::default();
         let mut next = 0;
+        let mut allowed = REFERENCES_PER_BYTE * cubin.elf.bytes.len() / cubin.functions.len();
         while let Some(&piece) = met.get(next) {
             next += 1;
             let summary = self.summary(cubin, piece, sameness, analysis.take())?;
+            allowed = allowed.checked_sub(summary.references.len())?;
             (summary.hash, summary.references.len()).hash(&mut digest);
             for reference in &summary.references {
                 let number = match numbers.entry(reference.target) {

@@ -55,3 +55,14 @@ fn a_pointer_to_a_constant_reaches_its_contents() {
         assert_eq!(before["same_constant"], after["same_constant"], "{target}");
     }
 }
+
+#[test]
+fn the_more_functions_share_a_cubin_the_fewer_references_each_may_follow() {
+    let mut cubin = Cubin::parse(read("references_rdc_old").into()).unwrap();
+    let (real, last) = (cubin.functions.len(), cubin.functions.last().cloned());
+    let too_many = REFERENCES_PER_BYTE * cubin.elf.bytes.len() + 1;
+    cubin.functions.resize(too_many, last.unwrap());
+    let fingerprints = Fingerprints::new(&cubin);
+    let hash = |function| fingerprints.of(&cubin, function, Sameness::Exact, None);
+    assert!(cubin.functions[..real].iter().any(|it| hash(it).is_none()));
+}

@@ -9,6 +9,7 @@ use crate::error::Fault;
 
 /// The regular files under `root`, sorted, and what could not be listed. Links are followed, but
 /// a file that has several names is listed once, and not at all if it is already in `seen`.
+/// `.git` and exports are passed over.
 pub fn files(root: &Path, seen: &mut HashSet<PathBuf>) -> Vec<(PathBuf, Option<Fault>)> {
     let mut folders = HashSet::new();
     let walk = WalkDir::new(root)

@@ -103,7 +103,7 @@ impl OpenFunction {
     }
 
     pub fn barriers(&self) -> Option<u32> {
-        (self.info().map(|info| info.barriers)).or_else(|| Some(self.body()?.barriers()))
+        (self.info().map(|info| info.barriers)).or_else(|| Some(self.whole_body()?.barriers()))
     }
 
     /// Whether it is a relocatable kernel whose linked copy lies beside it.

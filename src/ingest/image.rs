@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use super::{Image, Inputs, LaunchOptions, OpenFunction};
+use super::{IDS_PER_IMAGE, Image, Inputs, LaunchOptions, OpenFunction};
 use crate::binary::until_nul;
 use crate::container::{Bytes, FileKind, ImageKind};
 use crate::cubin::{Cubin, Header};
@@ -16,6 +16,16 @@ enum Contents {
     Cubin(Cubin),
     Ptx(Bytes, ptx::Module),
     Listing(Bytes, listing::Module),
+}
+
+impl Contents {
+    fn function_count(&self) -> usize {
+        match self {
+            Self::Cubin(cubin) => cubin.functions.len(),
+            Self::Ptx(_, module) => module.functions.len(),
+            Self::Listing(_, module) => module.functions.len(),
+        }
+    }
 }
 
 pub struct OpenImage {
@@ -104,22 +114,16 @@ impl OpenImage {
     }
 
     pub fn functions(self: &Arc<Self>) -> Vec<OpenFunction> {
-        let count = (self.cubin().map(|cubin| cubin.functions.len()))
-            .or_else(|| Some(self.ptx()?.1.functions.len()))
-            .or_else(|| Some(self.listing()?.1.functions.len()));
-        (0..count.unwrap_or(0))
+        (0..self
+            .contents(self.entry.kind)
+            .map_or(0, Contents::function_count))
             .map(|index| OpenFunction::new(self.clone(), index))
             .collect()
     }
 
     /// Whether it is PTX in a fatbin that also holds machine code.
     pub fn is_beside_sass(&self) -> bool {
-        let is_cubin_beside = |other: &Arc<Image>| {
-            other.fatbin_id == self.fatbin_id && other.entry.kind == ImageKind::Cubin
-        };
-        struct BesideSass(bool);
-        let find = || BesideSass(self.inputs.images.iter().any(is_cubin_beside));
-        self.entry.kind == ImageKind::Ptx && self.memo.get_or_compute(find).0
+        self.entry.kind == ImageKind::Ptx && self.inputs.fatbins_with_sass.contains(&self.fatbin_id)
     }
 
     /// Whether it has yet to go through the device linker.
@@ -176,7 +180,8 @@ impl OpenImage {
     }
 
     fn contents(&self, kind: ImageKind) -> Option<&Contents> {
-        if self.entry.kind != kind {
+        let is_readable = matches!(kind, ImageKind::Cubin | ImageKind::Ptx | ImageKind::Sass);
+        if self.entry.kind != kind || !is_readable {
             return None;
         }
         let read = || {
@@ -199,13 +204,18 @@ impl OpenImage {
                 .ok_or_else(|| Fault::corrupt("it lies outside its group"))?,
             _ => self.entry.payload.unpack(&shelf.read(&self.file.source)?)?,
         };
-        match self.entry.kind {
+        let contents = match self.entry.kind {
             ImageKind::Ptx => parse_ptx(&bytes).map(|module| Contents::Ptx(bytes, module)),
             ImageKind::Sass => {
                 super::listed::parse_module(&bytes).map(|module| Contents::Listing(bytes, module))
             }
             _ => Cubin::parse(bytes).map(Contents::Cubin),
+        }?;
+        if contents.function_count() as i64 > IDS_PER_IMAGE {
+            let message = format!("it has more than {IDS_PER_IMAGE} functions");
+            return Err(Fault::too_large(message));
         }
+        Ok(contents)
     }
 }
 

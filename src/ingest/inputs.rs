@@ -19,7 +19,7 @@ use super::twins::LinkedKernels;
 use super::walk::{Explorer, Found};
 use super::{Assembly, File, Image, Work, folder};
 use crate::binary::hex;
-use crate::container::{Bytes, FileKind};
+use crate::container::{Bytes, FileKind, ImageKind};
 use crate::error::{Error, Fault, FaultKind, Problem};
 use crate::sync::lock;
 
@@ -30,6 +30,7 @@ pub struct Inputs {
     pub files: Vec<Arc<File>>,
     pub images: Vec<Arc<Image>>,
     pub work: Arc<Work>,
+    pub(super) fatbins_with_sass: HashSet<i64>,
     pub(super) shelf: Shelf,
     pub(super) names: Names,
     pub(super) layouts: Layouts,
@@ -171,6 +172,8 @@ impl Inputs {
             self.add(root, None, place, &sidecars);
         }
         self.add_assembled(assembly);
+        let cubins = (self.images.iter()).filter(|image| image.entry.kind == ImageKind::Cubin);
+        self.fatbins_with_sass = cubins.map(|image| image.fatbin_id).collect();
         Ok(Arc::new(self))
     }
 

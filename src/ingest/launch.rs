@@ -47,7 +47,7 @@ pub struct LaunchOptions {
     pub block: Option<BlockShape>,
     pub smem_dynamic: Option<u32>,
     pub carveout_kb: Option<u32>,
-    /// For listings, which record neither these nor their static shared bytes.
+    /// For listings, which record neither registers nor static shared bytes.
     pub regs: Option<u8>,
     pub smem: Option<u32>,
 }

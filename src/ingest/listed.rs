@@ -72,6 +72,11 @@ impl OpenFunction {
         }
     }
 
+    /// For what would be a guess if any line were not understood.
+    pub fn whole_body(&self) -> Option<&Body> {
+        (self.body()).filter(|body| body.instructions.iter().all(Option::is_some))
+    }
+
     pub(super) fn listed_analysis(&self) -> Option<Analysis<'_>> {
         let body = self.body()?;
         let code = match self.image.entry.target {
@@ -99,12 +104,12 @@ impl OpenFunction {
 
     pub(super) fn listed_smem(&self) -> Option<u64> {
         self.listed()?;
-        let unused = || (!self.body()?.may_use_shared_memory()).then_some(0);
+        let unused = || (!self.whole_body()?.may_use_shared_memory()).then_some(0);
         self.image.launch.smem.or_else(unused).map(u64::from)
     }
 
     pub(super) fn listed_spills(&self) -> Option<Spills> {
         let (_, module) = self.image.listing()?;
-        Some(self.body()?.spills(module.marks_spills, self.regs()))
+        Some(self.whole_body()?.spills(module.marks_spills, self.regs()))
     }
 }

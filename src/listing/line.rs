@@ -1,6 +1,7 @@
 //! What one line of a listing says.
 
 use crate::arch::{Form, Target};
+use crate::sass::is_opcode;
 
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
@@ -92,13 +93,11 @@ impl<'a> Line<'a> {
             .split_whitespace()
             .find(|word| !word.starts_with('@'))?;
         let opcode = mnemonic.split('.').next()?;
-        let is_opcode = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
-        (opcode.starts_with(|c: char| c.is_ascii_uppercase()) && opcode.chars().all(is_opcode))
-            .then(|| Self::Instruction {
-                pc,
-                text,
-                low_half: encoding(rest.trim()),
-            })
+        is_opcode(opcode).then(|| Self::Instruction {
+            pc,
+            text,
+            low_half: encoding(rest.trim()),
+        })
     }
 }
 

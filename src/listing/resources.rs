@@ -1,12 +1,12 @@
 //! What a cubin records of a function and a listing does not, as far as the instructions show it.
 
 use super::Body;
+use crate::arch::limits::MAX_REGS_PER_THREAD;
 use crate::cubin::{SpillSite, Spills};
 use crate::sass::{Code, Instruction, Operand, RZ, Space, Value, pc_of};
 
 /// From sm_70 on, the assembler asks for two registers more than the code names.
 const SPARE_REGISTERS: u32 = 2;
-const MOST_REGISTERS: u32 = 255;
 const BARRIERS: u32 = 16;
 
 impl Body {
@@ -19,7 +19,7 @@ impl Body {
             let ends = ranges.into_iter().flatten().map(|it| it.first + it.count);
             count = ends.fold(count, u8::max);
         }
-        Some((u32::from(count) + SPARE_REGISTERS).min(MOST_REGISTERS))
+        Some((u32::from(count) + SPARE_REGISTERS).min(MAX_REGS_PER_THREAD))
     }
 
     /// Whether it may touch shared memory. A generic address of it starts from a special register.
@@ -54,7 +54,7 @@ impl Body {
     /// cuobjdump prints no marks, and neither does nvdisasm for toolkits before 12.6.
     pub fn spills(&self, is_marked: bool, regs: Option<u32>) -> Spills {
         if !is_marked {
-            let is_out_of_registers = regs == Some(MOST_REGISTERS);
+            let is_out_of_registers = regs == Some(MAX_REGS_PER_THREAD);
             return Spills::estimate(self.local_accesses().collect(), is_out_of_registers);
         }
         let is_spill = |site: &SpillSite| self.spill_marks.binary_search(&site.pc).is_ok();

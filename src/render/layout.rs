@@ -152,7 +152,7 @@ fn is_prose(text: &str) -> bool {
 }
 
 /// Breaks lines at spaces. A word too long for a line of its own is shortened.
-pub(super) fn wrap(text: &str, width: usize) -> String {
+pub fn wrap(text: &str, width: usize) -> String {
     let mut out = String::with_capacity(text.len());
     for line in text.split('\n') {
         let mut used = 0;

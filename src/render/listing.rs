@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use arrow::array::RecordBatch;
 
 use super::{Style, terminal_safe};
+use crate::units::counted;
 use brackets::Brackets;
 use row::{Columns, Function, Row};
 pub use source::Sources;
@@ -141,8 +142,6 @@ impl Listing {
 }
 
 fn summary(function: &Function, rows: &[Row]) -> String {
-    let counted =
-        |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
     let peak = rows.iter().filter_map(|row| row.live_regs).max();
     let spills = rows.iter().filter(|row| row.spill.is_some()).count();
     let facts = [

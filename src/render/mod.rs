@@ -28,6 +28,7 @@ pub use alignment::{Alignment, Listed, Mark, Step};
 pub use card::Card;
 pub use json::json_document;
 pub use junit::{TestCase, junit};
+pub use layout::wrap;
 pub use listing::{Listing, Sources};
 pub use page::Page;
 pub use readable::readable;

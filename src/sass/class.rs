@@ -84,6 +84,7 @@ impl Class {
             "NOP" => Class::Nop,
             "CS2UR" | "S2UR" | "UP2UR" | "UR2UP" => Class::Uniform,
             _ if opcode.ends_with("MMA") => Class::Tensor,
+            _ if opcode.starts_with("UU") => Class::Other,
             _ => match opcode.strip_prefix('U').map(Class::of) {
                 None | Some(Class::Other) => Class::Other,
                 Some(_) => Class::Uniform,

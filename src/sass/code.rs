@@ -165,7 +165,7 @@ impl<'a> Code<'a> {
 
     /// Where in its word an instruction's numbers lie.
     pub fn fields(&self, index: usize) -> Option<Fields<'static>> {
-        self.decoder?.fields(self.word(index)?)
+        Fields::of(self.decoder?, self.word(index)?)
     }
 
     #[inline]

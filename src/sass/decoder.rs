@@ -1,11 +1,7 @@
 //! Words into instructions, by the table of their architecture.
 
-use std::sync::OnceLock;
-
 use super::alias::alias;
-use super::fields::{Fields, OperandFields};
 use super::lookup::{Field, Key};
-use super::shape::Shapes;
 use super::table::{Form, Table};
 use super::template::zero_uniform;
 use super::{Guard, Instruction, Mnemonic, Modifiers, RegisterRanges, Registers, Value, Word};
@@ -19,7 +15,6 @@ pub struct Decoder {
     /// For each `Word::form`, its opcode if no other bits have a say in it.
     opcodes: Vec<Option<&'static str>>,
     zero_uniform: u8,
-    shapes: OnceLock<Shapes>,
 }
 
 impl Decoder {
@@ -41,16 +36,11 @@ impl Decoder {
             positions,
             opcodes,
             zero_uniform: zero_uniform(sm),
-            shapes: OnceLock::new(),
         }
     }
 
     pub fn table(&self) -> &Table {
         &self.table
-    }
-
-    pub(super) fn shapes(&self) -> &Shapes {
-        (self.shapes).get_or_init(|| Shapes::new(&self.table, self.zero_uniform))
     }
 
     /// `LDG` for `LDG.E.128`, in a few nanoseconds. The modifiers are not looked at.
@@ -128,19 +118,8 @@ impl Decoder {
         Some(instruction)
     }
 
-    pub(super) fn fields(&self, word: Word) -> Option<Fields<'_>> {
-        let (table, form) = (&self.table, self.form(word)?);
-        let templates = table.layouts[usize::from(form.layout)].get(word)?.iter();
-        let fields = |&template| OperandFields::of(&table.templates[usize::from(template)]);
-        Some(Fields {
-            operands: templates.map(fields).collect(),
-            reads: table.spans[usize::from(form.reads)].get(word)?,
-            writes: table.spans[usize::from(form.writes)].get(word)?,
-        })
-    }
-
     #[inline]
-    fn form(&self, word: Word) -> Option<&Form> {
+    pub(super) fn form(&self, word: Word) -> Option<&Form> {
         let position = self.positions[word.form()];
         self.table.forms.get(usize::from(position))
     }

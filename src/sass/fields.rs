@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::Word;
 use super::lookup::Field;
 use super::table::Span;
 use super::template::{Format, Part, Source, Template};
+use super::{Decoder, Word};
 
 /// `constant + weight * field`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +88,7 @@ pub struct OperandFields {
 }
 
 impl OperandFields {
-    pub(super) fn of(template: &Template) -> Self {
+    fn of(template: &Template) -> Self {
         let mut fields = Self::default();
         for source in &template.1 {
             match *source {
@@ -118,4 +118,17 @@ pub struct Fields<'a> {
     pub operands: SmallVec<[OperandFields; 8]>,
     pub reads: &'a [Span],
     pub writes: &'a [Span],
+}
+
+impl<'a> Fields<'a> {
+    pub(super) fn of(decoder: &'a Decoder, word: Word) -> Option<Self> {
+        let (table, form) = (decoder.table(), decoder.form(word)?);
+        let templates = table.layouts[usize::from(form.layout)].get(word)?.iter();
+        let fields = |&template| OperandFields::of(&table.templates[usize::from(template)]);
+        Some(Self {
+            operands: templates.map(fields).collect(),
+            reads: table.spans[usize::from(form.reads)].get(word)?,
+            writes: table.spans[usize::from(form.writes)].get(word)?,
+        })
+    }
 }

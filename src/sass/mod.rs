@@ -31,7 +31,8 @@ pub use footprint::{Footprint, Footprints};
 pub use instruction::{
     Address, Float, Guard, Instruction, Mnemonic, Modifiers, Operand, PT, Value,
 };
-pub use registers::{RZ, RegisterRange, RegisterRanges, Registers};
+pub use parse::is_opcode;
+pub use registers::{RZ, RegisterRange, RegisterRanges, Registers, STACK_POINTER};
 #[cfg(test)]
 pub use shape::tests::for_twins;
 pub use shape::{ByShape, Facts};

@@ -77,7 +77,7 @@ pub(super) fn intern(name: &str) -> &'static str {
     })
 }
 
-fn is_opcode(text: &str) -> bool {
+pub fn is_opcode(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_uppercase())
         && text
             .bytes()

@@ -4,6 +4,7 @@ use super::{Span, Word};
 
 /// The number of `RZ`, which reads as zero and discards writes. `URZ` is given the same number.
 pub const RZ: u8 = 255;
+pub const STACK_POINTER: u8 = 1;
 
 /// Consecutive registers: `R4` to `R7` is `first: 4, count: 4`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

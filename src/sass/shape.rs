@@ -4,13 +4,15 @@
 //! A library has tens of millions of instructions and a few thousand shapes, and a look-up costs far less
 //! than decoding. A shape does tell whether a name is `RZ`, `URZ` or `PT`, and whether a literal is 0.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 
 use super::alias::deciding_bits;
 use super::fields::Number;
 use super::lookup::{Field, Key};
 use super::table::{Form, Span, Table};
-use super::template::{Part, Source, Template};
+use super::template::{Part, Source, Template, zero_uniform};
 use super::{Code, Decoder, PT, RZ, Value, Word};
 
 const MOST_SHAPES: usize = 1 << 14;
@@ -30,7 +32,7 @@ impl<T> Default for ByShape<T> {
 impl<T> ByShape<T> {
     pub fn of<'a>(&'a mut self, code: &Code<'a>) -> Facts<'a, T> {
         Facts {
-            shapes: Decoder::for_sm(code.sm()).map(Decoder::shapes),
+            shapes: Shapes::for_sm(code.sm()),
             words: code.bytes().unwrap_or_default().as_chunks().0,
             known: self.by_sm.entry(code.sm()).or_default(),
             of_text: None,
@@ -63,15 +65,23 @@ impl<T> Facts<'_, T> {
 }
 
 /// How the words of one architecture become shapes.
-#[derive(Debug)]
-pub struct Shapes {
+struct Shapes {
     /// By `Word::form`, a place in `blanks`.
     places: Vec<u16>,
     blanks: Vec<Blanks>,
 }
 
 impl Shapes {
-    pub(super) fn new(table: &Table, zero_uniform: u8) -> Self {
+    fn for_sm(sm: u32) -> Option<&'static Self> {
+        static MADE: [OnceLock<Shapes>; 256] = [const { OnceLock::new() }; _];
+        let table = Decoder::for_sm(sm)?.table();
+        Some(
+            MADE.get(sm as usize)?
+                .get_or_init(|| Self::new(table, zero_uniform(sm))),
+        )
+    }
+
+    fn new(table: &Table, zero_uniform: u8) -> Self {
         let mut shapes = Self {
             places: vec![0; Word::FORMS],
             blanks: vec![Uses::default().blanks()],
@@ -85,7 +95,7 @@ impl Shapes {
 
     /// The highest bit of each blank field says whether the field has its special value.
     #[inline(always)]
-    pub fn of(&self, word: Word) -> u128 {
+    fn of(&self, word: Word) -> u128 {
         let blanks = &self.blanks[usize::from(self.places[word.form()])];
         let matches = !(word.0 ^ blanks.special);
         // A field's lower bits carry into its highest only if all of them match.
@@ -95,7 +105,6 @@ impl Shapes {
 }
 
 /// The fields that one form's shapes leave out.
-#[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 struct Blanks {
     kept: u128,
@@ -231,7 +240,7 @@ pub mod tests {
         let (mut random, mut compared) = (fastrand::Rng::with_seed(2), 0);
         for sm in [70, 75, 80, 86, 89, 90, 100, 103, 107, 110, 120] {
             let decoder = Decoder::for_sm(sm).unwrap();
-            let (shapes, forms) = (decoder.shapes(), &decoder.table().forms);
+            let (shapes, forms) = (Shapes::for_sm(sm).unwrap(), &decoder.table().forms);
             for form in forms.iter().cycle().take(8 * forms.len()) {
                 let form = u128::from(form.form);
                 let bits = random.u128(..) & random.u128(..) | 0xff << (8 * random.u32(2..12));

@@ -69,7 +69,7 @@ pub(super) static TABLE: Table = Table::Functions {
             ("local_instrs", |f, _| {
                 f.analyse()
                     .and_then(|(cubin, info)| cubin::local_instrs(cubin, info))
-                    .or_else(|| Some(f.body()?.local_accesses().count()))
+                    .or_else(|| Some(f.whole_body()?.local_accesses().count()))
                     .into()
             }),
             ("bank_ways", |f, _| accesses::bank_ways(f)),

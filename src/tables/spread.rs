@@ -11,11 +11,14 @@ use datafusion::error::Result;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use rayon::prelude::*;
+use tokio::sync::Semaphore;
 
 use crate::ingest::{OpenFunction, OpenImage, Work};
 
 /// Images differ in size, so threads need some slack to stay busy behind a large one.
 const TASKS_PER_THREAD: usize = 4;
+/// A library's largest images come in a row, one for each target, and must not all be open at once.
+const OPEN_BYTES_PER_THREAD: u32 = 48 << 20;
 /// One thread does this much code at a time, and holds all that it works out of it.
 const CODE_PER_RUN: usize = 1 << 20;
 /// A task cannot be stopped midway.
@@ -46,17 +49,19 @@ pub fn spread<J: Job>(
     work: Arc<Work>,
     is_limited: bool,
 ) -> BoxStream<'static, Result<J::Output>> {
-    let code_bytes = job.code_bytes_per_task();
+    let (code_bytes, threads) = (job.code_bytes_per_task(), rayon::current_num_threads());
     let (window, code_bytes) = match is_limited {
         true => (1, code_bytes.min(CODE_PER_RUN)),
         false => (
-            TASKS_PER_THREAD * rayon::current_num_threads(),
+            TASKS_PER_THREAD * threads,
             code_bytes.min(MOST_CODE_PER_TASK),
         ),
     };
     let mut progress = Progress::new(work, images.iter().map(|image| image.entry.size()).sum());
     let opener = job.clone();
+    let room = Arc::new(Semaphore::new(OPEN_BYTES_PER_THREAD as usize * threads));
     let pieces = stream::iter(images)
+        .then(move |image| with_room(image, room.clone()))
         .map(move |image| {
             let (job, size) = (opener.clone(), image.entry.size());
             in_background(move || Ok((size, open(&*job, image, code_bytes)?)))
@@ -80,6 +85,14 @@ pub fn spread<J: Job>(
         .map_ok(|outputs| stream::iter(outputs).map(Ok))
         .try_flatten()
         .boxed()
+}
+
+/// Waits for room, which the image then holds until it is dropped.
+async fn with_room(image: Arc<OpenImage>, room: Arc<Semaphore>) -> Arc<OpenImage> {
+    let bytes = image.entry.size().min(OPEN_BYTES_PER_THREAD.into());
+    let held = room.acquire_many_owned(bytes as u32).await;
+    image.memo.get_or_compute(|| held.ok());
+    image
 }
 
 fn open<J: Job>(

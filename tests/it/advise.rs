@@ -9,7 +9,7 @@ use crate::support::{cuxray, root, rows};
 
 const RULES: &str = "advise/rules.fatbin";
 
-fn document(args: &[&str]) -> Value {
+fn json_of(args: &[&str]) -> Value {
     serde_json::from_str(&cuxray(args).ok()).unwrap()
 }
 
@@ -45,9 +45,9 @@ fn the_rules_share_their_scans() {
     // Once for each of the tables that the stock rules read, of which `kernels` analyses nothing.
     assert!(
         stats("select * from findings where name = 'sfu_heavy'")
-            .contains("3 images read, 2 functions")
+            .contains(" 3 images read, 2 functions")
     );
-    assert!(stats("select name from findings where rule = 'sfu_heavy'").contains("1 images read"));
+    assert!(stats("select name from findings where rule = 'sfu_heavy'").contains(" 1 images read"));
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn editors_and_code_scanning_get_the_line() {
     assert!(lines[0].ends_with(" [stray_fp64]"));
     assert!(lines[1].starts_with("advise/rules.fatbin: warning: occupancy_cliff"));
 
-    let log = document(&[
+    let log = json_of(&[
         "advise",
         RULES,
         "-k",
@@ -108,7 +108,7 @@ fn editors_and_code_scanning_get_the_line() {
 #[test]
 fn a_profile_reorders_the_survey() {
     let (_folder, profile) = file("p.json", r#"{"^sfu_": 0.9, "spill_in|it's": 0.01}"#);
-    let survey = document(&[
+    let survey = json_of(&[
         "survey",
         RULES,
         "--profile",
@@ -215,7 +215,7 @@ fn the_roofline_of_a_launch_is_its_slower_side() {
         "t_compute_ideal_us": 6458.747, "bound": "compute",
     });
     assert_eq!(
-        document(&args.split_whitespace().collect::<Vec<_>>()),
+        json_of(&args.split_whitespace().collect::<Vec<_>>()),
         expected
     );
     cuxray(["roofline", "--bytes", "1e9"]).refused(&["--peak-gbs"]);

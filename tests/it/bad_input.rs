@@ -1,45 +1,20 @@
 //! Bad input gets an error that names the file and the cause, and hides nothing else.
 
 use std::fs;
-use std::path::Path;
 
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{Done, command, fixture, rows, zip_of};
-
-pub fn read(name: &str) -> Vec<u8> {
-    fs::read(fixture(name)).unwrap()
-}
+use crate::support::{Done, command, count_kernels, patched, read, rows, zip_of};
 
 fn cut(name: &str) -> Vec<u8> {
     let whole = read(name);
     whole[..whole.len() * 2 / 3].to_vec()
 }
 
-/// `bytes` with every `from` replaced by `to`, which is as long.
-pub fn patched(mut bytes: Vec<u8>, from: &[u8], to: &[u8]) -> Vec<u8> {
-    let places: Vec<_> = memchr::memmem::find_iter(&bytes, from).collect();
-    assert!(!places.is_empty());
-    for place in places {
-        bytes[place..place + to.len()].copy_from_slice(to);
-    }
-    bytes
-}
-
 const FATBIN_MAGIC: &[u8] = b"\x50\xed\x55\xba";
 const CUBIN_MAGIC: &[u8] = b"\x7fELF\x02\x01\x01\x41";
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
-
-pub fn count_kernels(folder: &Path, input: &str) -> Done {
-    Done::of(command().current_dir(folder).args([
-        "sql",
-        "select count(*) from kernels",
-        input,
-        "-f",
-        "csv",
-    ]))
-}
 
 #[test]
 fn a_named_file_that_is_useless_is_an_error_with_its_cause() {

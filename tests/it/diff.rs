@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{Done, assert_current, cuxray, fixture, rows};
+use crate::support::{Done, assert_current, cuxray, fixture, patched, rows};
 
 const EDITS: [&str; 2] = ["diff/edits_old.fatbin", "diff/edits_new.fatbin"];
 const SPILLS: [&str; 2] = ["diff/a_loose.fatbin", "diff/a_tight.fatbin"];
@@ -42,7 +42,7 @@ pub fn folder(files: &[(&str, &[&str])]) -> (TempDir, String) {
 }
 
 /// A copy of a fixture in which the bytes of one number have become those of another.
-fn patched(name: &str, edits: &[(u64, u64)]) -> (TempDir, PathBuf) {
+fn with_numbers_replaced(name: &str, edits: &[(u64, u64)]) -> (TempDir, PathBuf) {
     let mut bytes = fs::read(fixture(name)).unwrap();
     let mut at = 0;
     for (old, new) in edits {
@@ -175,9 +175,7 @@ fn a_kernel_with_other_parameters_is_paired_unless_it_has_overloads() {
     let renamed = |edits: &[(&str, &str)]| {
         let mut bytes = fs::read(fixture("page/new.cubin")).unwrap();
         for (old, new) in edits {
-            for at in Vec::from_iter(memchr::memmem::find_iter(&bytes, old)) {
-                bytes[at..at + new.len()].copy_from_slice(new.as_bytes());
-            }
+            bytes = patched(bytes, old.as_bytes(), new.as_bytes());
         }
         let path = folder.path().join(format!("{}.cubin", edits.len()));
         fs::write(&path, bytes).unwrap();
@@ -248,7 +246,7 @@ fn other_register_names_are_told_from_other_operands() {
     let multiply_into_r4 = (0x00c0_0400_0005_7a20, 0x00c0_0400_0004_7a20);
     let store_r4 = (0x0000_0005_0200_7986, 0x0000_0004_0200_7986);
     let note = |edits: &[(u64, u64)]| {
-        let (_folder, copy) = patched(original, edits);
+        let (_folder, copy) = with_numbers_replaced(original, edits);
         let found = changes([original, copy.to_str().unwrap()], &[]);
         assert_eq!(events(&found), ["same_constant code_hash"]);
         found[0]["note"].clone()

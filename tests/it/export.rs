@@ -125,6 +125,36 @@ fn commands_and_flags_work_on_an_export() {
 }
 
 #[test]
+fn a_gate_finds_the_targets_of_several_exports() {
+    let exports = [DEMO, SMALL].map(|input| {
+        let export = Export::new();
+        export.add(&[input]);
+        export
+    });
+    let [one, other] = exports.each_ref().map(Export::path);
+    cuxray(["gate", one, other, "regs<=255", "--arch", "sm_90"]).ok();
+    cuxray(["gate", one, "regs<=255", "--arch", "sm_90,sm_70"]).refused(&["--arch sm_70"]);
+}
+
+#[test]
+fn what_needs_the_code_is_refused_for_another_launch() {
+    let export = Export::new();
+    export.add(&[SMALL, "--tables", "all"]);
+    let sql = |query, flag| cuxray(["sql", query, export.path(), flag, "64", "-f", "csv"]);
+    sql("from loop_schedule", "--threads").refused(&["`loop_schedule` needs the binary"]);
+    let causes = sql(
+        "select distinct per_request, unknown_cause from accesses",
+        "--threads",
+    );
+    assert_eq!(causes.ok(), "per_request,unknown_cause\n,shape\n");
+    let advice = cuxray(["advise", export.path(), "--threads", "64"]);
+    assert!(advice.stderr.contains("for this block"), "{advice:?}");
+    sql("from kernels", "--regs").refused(&["need the listing"]);
+    let known = "select count(bank_ways) + (select count(cycles) from cfg_loops) as n from kernels";
+    assert_eq!(sql(known, "--threads").ok(), "n\n0\n");
+}
+
+#[test]
 fn a_repeat_writes_nothing_and_another_name_or_label_is_another_artifact() {
     let export = Export::new();
     assert_eq!(export.add(&[SMALL, "--label", "build=1"]), "exported");
@@ -331,6 +361,8 @@ fn version_1_opens_whole() {
         rows(["sql", query, VERSION_1]),
         [json!({"regs": 32, "spill_store_bytes": 368})]
     );
+    assert!(cuxray(["report", VERSION_1]).ok().contains("spills_floats"));
+    assert!(rows(["diff", VERSION_1, "cubins/spills.sm_90a.cubin"]).is_empty());
 }
 
 #[test]

@@ -183,6 +183,10 @@ fn a_query_cannot_pass_over_an_unknown_value() {
         "select 1 from (select regs as n from kernels union all select occupancy_pct from kernels) where n < 0",
         "select arch from kernels group by arch having min(occupancy_pct) < 25",
         "select arch from kernels group by arch having count(*) filter (where occupancy_pct < 25) > 0",
+        "with loads as (select * from kernels where occupancy_pct < 25) select name from loads",
+        "select name from (select * from kernels where occupancy_pct < 25) kernels",
+        "select k.name from kernels k join archs a on a.arch = k.arch and k.occupancy_pct < 25",
+        "select a.arch from archs a left join kernels k on k.occupancy_pct < a.sm where k.regs > 0",
         // The aggregate is known, since the first row is.
         "select 1 from (select min(n) as least from (select 50 as n union all select occupancy_pct from kernels)) where least < 25",
         "select 1 from images where (select min(occupancy_pct) from kernels) < 25",
@@ -199,6 +203,7 @@ fn a_query_cannot_pass_over_an_unknown_value() {
     )
     .ok();
     run("select arch, min(occupancy_pct) from kernels group by arch having count(*) > 5").ok();
+    run("select 1 from kernels k join archs a on a.arch = k.arch and k.regs > a.sm").ok();
     run("select name from kernels where regs > 200 and occupancy_pct < 25").ok();
     run("select 1 from images i where exists (select 1 from kernels k where k.image_id = i.image_id and regs > 99)").ok();
 }
@@ -396,4 +401,37 @@ fn a_callee_with_a_section_of_its_own_is_checked_too() {
         3
     );
     assert!(!names.contains(&json!("caller")));
+}
+
+#[test]
+fn names_that_would_hide_a_rule_or_an_input_are_refused() {
+    let scratch = Scratch::new();
+    let rules = ["a.sql", "b"].map(|folder| {
+        fs::create_dir(scratch.path(folder)).unwrap();
+        scratch.write(&format!("{folder}/c.sql"), "select 1 where false");
+        scratch.path(folder)
+    });
+    gate(&[LOOSE, "--sql", &rules[0]]).ok();
+    gate(&[LOOSE, "--sql", &rules[0], "--sql", &rules[1]]).refused(&["two rules are named `c`"]);
+    let attached = format!("MAIN={LOOSE}");
+    gate(&[TIGHT, "spill_bytes==0", "--attach", &attached]).refused(&["`MAIN` is the name"]);
+}
+
+#[test]
+fn a_query_gets_the_block_size_of_the_budget() {
+    let scratch = Scratch::new();
+    let budget = r#"{"threads": 256, "default": "regs<=255"}"#;
+    let sql = "-- A test.\n--\n-- kind: gate\n-- param: threads bigint = 32 -- The block.\nselect 1 where $threads <> 256";
+    let (budget, sql) = (scratch.write("b.json", budget), scratch.write("g.sql", sql));
+    gate(&[LOOSE, "--budget", &budget, "--sql", &sql]).ok();
+}
+
+#[test]
+fn a_rule_about_ptx_needs_no_machine_code() {
+    let scratch = Scratch::new();
+    let sql = scratch.write(
+        "g.sql",
+        "select 1 from ptx_instructions where opcode = 'trap'",
+    );
+    gate(&["diff/only_ptx.fatbin", "--sql", &sql]).ok();
 }

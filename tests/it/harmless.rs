@@ -5,8 +5,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::bad_input::{patched, read};
-use crate::support::{Done, command, zip_of};
+use crate::support::{Done, command, patched, read, zip_of};
 
 /// As long as `spilling`, whose place it takes.
 const KERNEL: &str = "\x1b'\u{9b}<b|\"";
@@ -34,6 +33,8 @@ fn names_paths_and_source_lines_stay_text() {
         ("ls k'.whl -f markdown", r"\<b\|"),
         ("report k'.whl", r"\u{9b}'b.cu"),
         ("sass k'.whl --source-root .", r"\u{1b}]0;quoted"),
+        ("advise k'.whl --threads 1024", r"\u{1b}'"),
+        ("loads k'.whl -d sm_80", r"\u{1b}["),
         ("size k'.whl", r"\u{1b}'"),
         ("diff old.cubin k'.whl", r"\u{1b}'"),
         ("gate k'.whl regs<1", r"\u{1b}'"),
@@ -100,4 +101,21 @@ fn no_output_replaces_what_is_read() {
     for (name, bytes) in files {
         assert_eq!(fs::read(folder.path().join(name)).unwrap(), bytes);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_url_or_descriptor_leads_to_replacing_a_file() {
+    let folder = TempDir::new().unwrap();
+    let (cubin, log) = (folder.path().join("a b.cubin"), folder.path().join("log"));
+    fs::write(&cubin, read("flow/sm_90.cubin")).unwrap();
+    let url = format!("file://{}/a%20b.cubin", folder.path().display());
+    let copy = format!("copy (select 1) to '{url}' stored as csv");
+    Done::of(command().args(["sql", &copy])).refused(&["will not write over"]);
+
+    fs::write(&log, "earlier\n").unwrap();
+    let appending = fs::File::options().append(true).open(&log).unwrap();
+    let args = ["sql", "select 1 as n", "-f", "csv", "-o", "/dev/stdout"];
+    Done::of(command().args(args).stdout(appending)).ok();
+    assert_eq!(fs::read_to_string(&log).unwrap(), "earlier\nn\n1\n");
 }

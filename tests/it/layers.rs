@@ -45,7 +45,12 @@ fn a_module_uses_only_those_above_it() {
         for paths in used.captures_iter(&text) {
             for path in paths[1].split(['{', ',', '}']) {
                 let other = path.trim().split("::").next().unwrap();
-                assert!(rank(other) <= Some(own), "{} uses {other}", file.display());
+                let is_above = rank(other).is_some_and(|rank| rank <= own);
+                assert!(
+                    other.is_empty() || is_above,
+                    "{} uses {other}",
+                    file.display()
+                );
             }
         }
         assert!(

@@ -4,8 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::bad_input::{count_kernels, read};
-use crate::support::{Done, zip_of};
+use crate::support::{Done, count_kernels, cuxray, read, zip_of};
 
 const CUBIN: &str = "cubins/resources.sm_80.cubin";
 
@@ -126,4 +125,34 @@ fn kernels_that_all_claim_one_section() {
     let symbols = cubin[get(&cubin, header + 24)..][..get(&cubin, header + 32)].repeat(17);
     replace_section(&mut cubin, SYMBOL_TABLE, &symbols);
     open(&cubin).refused(&["more than 16 kernels share one section"]);
+}
+
+#[test]
+fn more_functions_than_an_image_has_ids_for() {
+    let ptx = format!(
+        ".version 8.0\n.target sm_80\n{}",
+        ".func f{}".repeat(1_000_001)
+    );
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("k.ptx");
+    fs::write(&path, ptx).unwrap();
+    let query = "select count(*) from functions";
+    cuxray(["sql", query, path.to_str().unwrap()]).refused(&["more than 1000000 functions"]);
+}
+
+#[test]
+fn a_listing_with_an_endless_opcode_or_a_line_that_is_not_understood() {
+    let folder = TempDir::new().unwrap();
+    let answer = |listing: String, query| {
+        let path = folder.path().join("k.sass");
+        fs::write(&path, listing).unwrap();
+        cuxray(["sql", query, path.to_str().unwrap(), "-f", "csv"]).ok()
+    };
+    let endless = format!("{} R0;\n", "U".repeat(200_000));
+    assert_eq!(
+        answer(endless, "select class from instructions"),
+        "class\nother\n"
+    );
+    let counts = "select count(smem) + count(barriers) + count(spill_instrs) as n from kernels";
+    assert_eq!(answer("@X LDS R0, [R1];\nEXIT;\n".into(), counts), "n\n0\n");
 }

@@ -6,8 +6,7 @@ use cuxray::Session;
 use fastrand::Rng;
 use tempfile::TempDir;
 
-use crate::bad_input::read;
-use crate::support::{cuxray, rows, zip_of};
+use crate::support::{cuxray, read, rows, zip_of};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
-use crate::support::{cuxray, fixture};
+use crate::support::{cuxray, fixture, patched, read};
 
 /// The page's text, and its data.
 fn page(args: &[&str]) -> (String, Value) {
@@ -50,10 +50,9 @@ fn a_report_lists_every_kernel_and_holds_the_code_of_the_worst() {
         "diagnoses",
         "findings",
     ] {
+        let ids = cells(&data, dataset, "function_id");
         assert!(
-            cells(&data, dataset, "function_id")
-                .iter()
-                .all(|id| id == worst),
+            !ids.is_empty() && ids.iter().all(|id| id == worst),
             "{dataset}"
         );
     }
@@ -67,10 +66,7 @@ fn a_report_lists_every_kernel_and_holds_the_code_of_the_worst() {
 #[test]
 fn a_page_quotes_no_file_that_is_not_source() {
     let folder = tempfile::tempdir().unwrap();
-    let mut cubin = std::fs::read(fixture("page/new.cubin")).unwrap();
-    for at in Vec::from_iter(memchr::memmem::find_iter(&cubin, "kernels.cu")) {
-        cubin[at..][..10].copy_from_slice(b"secret.env");
-    }
+    let cubin = patched(read("page/new.cubin"), b"kernels.cu", b"secret.env");
     let path = folder.path().join("k.cubin");
     std::fs::write(&path, cubin).unwrap();
     std::fs::write(folder.path().join("secret.env"), "hush\n".repeat(40)).unwrap();

@@ -5,7 +5,7 @@ use std::path::Path;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::support::{cuxray, fixture, rows};
+use crate::support::{assert_current, cuxray, fixture, rows};
 
 fn listing(more: &[&str]) -> String {
     cuxray(["sass", "flow/sm_90.cubin"].iter().chain(more)).ok()
@@ -13,12 +13,18 @@ fn listing(more: &[&str]) -> String {
 
 #[test]
 fn a_listing_shows_loops_lines_and_subroutines() {
-    insta::assert_snapshot!(listing(&["--kernel", "nested|calls"]));
+    assert_current(
+        "tests/snapshots/sass_loops.txt",
+        &listing(&["--kernel", "nested|calls"]),
+    );
 }
 
 #[test]
 fn a_listing_shows_source_text_from_another_folder() {
-    insta::assert_snapshot!(listing(&["--kernel", "inlined", "--source-root", "."]));
+    assert_current(
+        "tests/snapshots/sass_source.txt",
+        &listing(&["--kernel", "inlined", "--source-root", "."]),
+    );
 }
 
 #[test]

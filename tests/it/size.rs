@@ -1,15 +1,13 @@
 //! `cuxray size`. Its queries have their expected rows in `tests/sql/size.slt`.
 
-use std::io::Write;
-
 use serde_json::{Value, json};
 
-use crate::support::{cuxray, fixture, rows};
+use crate::support::{self, cuxray, fixture, read, rows, zip_of};
 
 const DEMO: &str = "containers/demo.fatbin";
 
 fn document(args: &[&str]) -> Value {
-    serde_json::from_str(&cuxray([&["size", "--json"], args].concat()).ok()).unwrap()
+    support::document(&[&["size"], args].concat())
 }
 
 fn sum(list: &Value, field: &str) -> u64 {
@@ -74,16 +72,26 @@ fn the_report_has_units_and_cuts_its_lists() {
 }
 
 #[test]
-fn the_parts_of_a_wheel_add_up_to_its_size() {
-    let mut wheel = zip::ZipWriter::new(tempfile::NamedTempFile::new().unwrap());
-    for member in [DEMO, "cubins/spills.sm_90a.cubin", "src/spills.cu"] {
-        let options = zip::write::SimpleFileOptions::default();
-        wheel.start_file(member, options).unwrap();
-        wheel
-            .write_all(&std::fs::read(fixture(member)).unwrap())
-            .unwrap();
+fn code_is_read_only_for_savings() {
+    for (flags, is_read) in [(&[][..], false), (&["--savings"], true)] {
+        let done = cuxray([&["size", "size/units.a", "--stats"], flags].concat());
+        assert_eq!(done.stderr.contains(" 0 functions analysed"), !is_read);
+        let report = done.ok();
+        for title in [
+            "If a target were dropped",
+            "The same code under several names:",
+        ] {
+            assert_eq!(report.contains(title), is_read, "{report}");
+        }
     }
-    let wheel = wheel.finish().unwrap();
+}
+
+#[test]
+fn the_parts_of_a_wheel_add_up_to_its_size() {
+    let members = [DEMO, "cubins/spills.sm_90a.cubin", "src/spills.cu"].map(|it| (it, read(it)));
+    let wheel = tempfile::NamedTempFile::new().unwrap();
+    let members = members.each_ref().map(|(name, bytes)| (*name, &bytes[..]));
+    std::fs::write(&wheel, zip_of(&members)).unwrap();
     let length = wheel.as_file().metadata().unwrap().len();
     let size = document(&[wheel.path().to_str().unwrap()]);
     let device = size["device_file_size"].as_u64().unwrap();

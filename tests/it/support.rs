@@ -121,3 +121,27 @@ pub fn zip_of(members: &[(&str, &[u8])]) -> Vec<u8> {
     }
     archive.finish().unwrap().into_inner()
 }
+
+pub fn read(name: &str) -> Vec<u8> {
+    std::fs::read(fixture(name)).unwrap()
+}
+
+/// `bytes` with every `from` replaced by `to`, which is as long.
+pub fn patched(mut bytes: Vec<u8>, from: &[u8], to: &[u8]) -> Vec<u8> {
+    let places: Vec<_> = memchr::memmem::find_iter(&bytes, from).collect();
+    assert!(!places.is_empty());
+    for place in places {
+        bytes[place..place + to.len()].copy_from_slice(to);
+    }
+    bytes
+}
+
+pub fn count_kernels(folder: &Path, input: &str) -> Done {
+    Done::of(command().current_dir(folder).args([
+        "sql",
+        "select count(*) from kernels",
+        input,
+        "-f",
+        "csv",
+    ]))
+}

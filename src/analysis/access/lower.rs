@@ -13,8 +13,6 @@ use super::step::{
 use super::value::Cause;
 use crate::sass::{Address, Class, Instruction, Operand, PT, RZ, Registers, Value};
 
-pub const STACK_POINTER: u8 = 1;
-
 pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
     let (opcode, class) = opcode_and_class(instruction);
     let mut step = Step::new(Operation::Uniform);

@@ -35,6 +35,7 @@ pub use step::Direction;
 pub use unknown::Unknown;
 
 use super::{Analysis, Entry, Obstacle};
+use crate::arch::limits::MAX_THREADS_PER_BLOCK;
 
 use cost::{Request, SECTOR_BYTES};
 use lanes::{Lanes, Store, WARP, Warp};
@@ -44,7 +45,6 @@ use step::Site;
 use value::{Algebra, Cause, Loss, Value};
 use walk::Observation;
 
-const MOST_THREADS: u32 = 1024;
 /// What a thread keeps of vectors between functions.
 const KEPT_BYTES: usize = 32 << 20;
 
@@ -117,7 +117,7 @@ fn observe<T>(
         let geometry = geometry(threads, program.reads_y_or_z);
         let warps = match geometry {
             Geometry::Known([x, y, z]) => ((x * y * z) as usize).div_ceil(WARP),
-            Geometry::Row => MOST_THREADS as usize / WARP,
+            Geometry::Row => MAX_THREADS_PER_BLOCK as usize / WARP,
             Geometry::Unknown => 1,
         };
         if caches
@@ -190,7 +190,7 @@ fn observe<T>(
 
 fn geometry(threads: Threads, reads_y_or_z: bool) -> Geometry {
     let fits = |shape: [u32; 3]| {
-        (1..=MOST_THREADS).contains(&shape.into_iter().fold(1, u32::saturating_mul))
+        (1..=MAX_THREADS_PER_BLOCK).contains(&shape.into_iter().fold(1, u32::saturating_mul))
     };
     match threads {
         Threads::Shape(shape) if fits(shape) => Geometry::Known(shape),

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::lower::STACK_POINTER;
 use super::step::{Operation, Place, REGISTERS, STACK, Slot, Step, is_uniform_slot};
 use super::steps::{Arithmetic, Known, Steps};
 use super::value::Cause;
 use crate::analysis::effort::Effort;
 use crate::analysis::{Cfg, Obstacle};
-use crate::sass::{Code, Transfer};
+use crate::sass::{Code, STACK_POINTER, Transfer};
 
 #[derive(Clone, Copy, Default)]
 struct Entry {

@@ -6,9 +6,10 @@ use super::doubles::{Origin, Origins};
 use super::operation::{Category, Detail, Idiom, Operation, Role};
 use super::{Count, context, count};
 use crate::analysis::{Analysis, Cfg, Loops};
-use crate::sass::{ByShape, Class, Code, Instruction, Operand, RZ, Space, Value, index_of, pc_of};
+use crate::sass::{
+    ByShape, Class, Code, Instruction, Operand, RZ, STACK_POINTER, Space, Value, index_of, pc_of,
+};
 
-const STACK_POINTER: u8 = 1;
 /// Beyond this, `sinf` takes its slow path.
 const LARGEST_FAST_ANGLE: f64 = 105_615.0;
 

@@ -11,7 +11,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Outcome;
-use super::args::{Common, Format, offer};
+use super::args::{Common, Format, offer, sarif_root};
 use super::page::{self, Builder};
 use super::run::Run;
 use crate::queries::Call;
@@ -55,7 +55,7 @@ struct Ranking {
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// How many kernels to list [default: a screenful as a table, else all]
-    #[arg(long, short = 'n', value_name = "N")]
+    #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     top: Option<u32>,
     /// List every kernel, and every instance of a template
     #[arg(long)]
@@ -132,6 +132,7 @@ fn start(ranking: &Ranking, common: &Common) -> Result<Run> {
     super::output::refuse_clashes(common.output.output.as_deref(), &ranking.profile)?;
     let mut run = Run::start(&ranking.inputs, common)?;
     run.require_code(true)?;
+    run.has_tables(&["accesses"], "findings about their costs");
     Ok(run)
 }
 
@@ -166,8 +167,9 @@ fn write_sarif(run: &mut Run, call: &Call, source_root: Option<&Path>) -> Result
         .iter()
         .map(ToString::to_string)
         .collect();
+    let source_root = sarif_root(source_root)?;
     let sarif = Sarif {
-        source_root,
+        source_root: Some(&source_root),
         rules: (rules
             .iter()
             .filter_map(|rule| Some((rule.name.as_str(), rule.summary()?))))

@@ -9,7 +9,7 @@ use super::finding::{Finding, bottleneck, by_function};
 use crate::cli::args::Format;
 use crate::cli::run::Run;
 use crate::names::shorten;
-use crate::render::{markdown_safe, terminal_safe};
+use crate::render::{markdown_safe, terminal_safe, wrap};
 
 /// An editor shows a message in one line, where the name must leave room for the advice.
 const NAME_IN_EDITOR: usize = 60;
@@ -107,14 +107,6 @@ fn write_wrapped(run: &mut Run, indent: usize, text: &str) -> Result<()> {
         .style
         .width
         .map_or(usize::MAX, |width| width.saturating_sub(indent));
-    let mut lines: Vec<String> = Vec::new();
-    for word in terminal_safe(text).split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < room => *line += &format!(" {word}"),
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
-        .iter()
+    (wrap(&terminal_safe(text), room).lines())
         .try_for_each(|line| Ok(writeln!(run, "{:indent$}{line}", "")?))
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::{Args, Summary, sass};
 use crate::cli::args::Format;
-use crate::cli::phrases::counted;
 use crate::cli::run::Run;
 use crate::queries::Call;
 use crate::render::{markdown_safe, terminal_safe, text};
+use crate::units::counted;
 
 pub fn write(run: &mut Run, args: &Args, summary: &Summary) -> Result<()> {
     run.heading(&sentence(summary))?;

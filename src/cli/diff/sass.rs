@@ -73,8 +73,8 @@ pub fn write(run: &mut Run, top: i64) -> Result<()> {
                 };
                 let text = step.new.or(step.old).map_or("", |listed| &listed.text);
                 let (color, reset) = match step.mark {
-                    Mark::Removed if run.style.color => ("\x1b[31m", "\x1b[0m"),
-                    Mark::Added if run.style.color => ("\x1b[32m", "\x1b[0m"),
+                    Mark::Removed if run.style.color && !fence => ("\x1b[31m", "\x1b[0m"),
+                    Mark::Added if run.style.color && !fence => ("\x1b[32m", "\x1b[0m"),
                     _ => ("", ""),
                 };
                 let (sign, text) = (step.mark.sign(), terminal_safe(text));

@@ -11,18 +11,25 @@ use crate::cli::run::Run;
 use crate::cli::verdict::{Allowances, Doubts};
 use crate::engine::{self, Access};
 use crate::gate::{Rule, Status, Violation};
+use crate::ingest::is_export;
 use crate::queries::{Call, Query};
 use crate::render::{Object, row_objects, text};
 
 /// A rule that reads only these needs no machine code.
-const TABLES_WITHOUT_CODE: [&str; 8] = [
+const TABLES_WITHOUT_CODE: [&str; 14] = [
     "archs",
+    "artifacts",
     "files",
     "functions",
+    "gpu_coverage",
     "gpus",
+    "image_loads",
     "images",
+    "labels",
     "loads",
     "problems",
+    "ptx_directives",
+    "ptx_instructions",
     "sections",
 ];
 
@@ -161,7 +168,7 @@ impl Checked {
             .unzip();
         for folder in inputs
             .iter()
-            .filter(|input| inputs.len() > 1 && input.is_dir())
+            .filter(|input| inputs.len() > 1 && input.is_dir() && !is_export(input))
         {
             let shown = folder.strip_prefix(".").unwrap_or(folder);
             if !paths.iter().any(|path| path.starts_with(shown)) {
@@ -171,7 +178,8 @@ impl Checked {
         }
         let archs = run.session.scope().archs;
         for arch in archs.iter().filter(|_| !self.seen.is_empty()) {
-            if !arch.targets().any(|target| targets.contains(&Some(target))) {
+            let is_seen = |name: String| self.seen.iter().any(|row| text(row, "arch") == name);
+            if !(arch.targets()).any(|it| targets.contains(&Some(it)) || is_seen(it.to_string())) {
                 self.doubts
                     .empty(format!("no kernel matches --arch {}", arch.0));
             }

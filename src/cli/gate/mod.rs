@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Outcome;
-use super::args::{Common, Format, offer};
+use super::args::{Common, Format, offer, sarif_root};
 use super::output::{Output, refuse_clashes};
 use super::run::Run;
 use super::verdict::Allowances;
@@ -58,6 +58,10 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Outcome> {
+    anyhow::ensure!(
+        args.common.output.format() != Format::Html,
+        "a gate has no HTML; choose a --format"
+    );
     let rules = Rules::read(&args.rules, &mut args.inputs, &mut args.common.scope)?;
     let baseline = (args.baseline.as_deref())
         .map(|path| read_baseline(path, args.update_baseline))
@@ -101,11 +105,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         }
     }
 
-    // A root that is not relative may be that of another machine, and is left as it is.
-    let source_root = match args.source_root.unwrap_or_else(|| ".".into()) {
-        root if root.is_relative() && root.exists() => root.canonicalize()?,
-        root => root,
-    };
+    let source_root = sarif_root(args.source_root.as_deref())?;
     let report = Report::new(&rules, &checked, note, &source_root);
     for (format, path) in copies {
         let mut out = Output::open(Some(path))?;

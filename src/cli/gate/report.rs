@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 use super::check::Checked;
 use super::rules::Rules;
 use crate::cli::args::Format;
-use crate::cli::phrases::counted;
 use crate::gate::{Status, Violation};
 use crate::render::{self, RowWriter, Sarif, Style, TestCase, markdown_safe, terminal_safe};
+use crate::units::counted;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_MARKDOWN_ROWS: usize = 100;

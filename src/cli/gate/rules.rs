@@ -57,13 +57,13 @@ impl Rules {
                 "give the inputs and then what must hold: clauses such as \"regs<=168\", --sql, --budget or --stock"
             ),
         }
-        rules.add_queries(args, &scope.scope())?;
         if let Some(path) = &args.budget {
             let text = crate::text::read(path)?;
             (rules.add_budget(&text, &everything, scope))
                 .with_context(|| path.display().to_string())?;
             rules.files.push(path.clone());
         }
+        rules.add_queries(args, &scope.scope())?;
         Ok(rules)
     }
 
@@ -107,6 +107,8 @@ impl Rules {
             bail!("no query of this gate has a parameter `{}`", unused.name);
         }
         for (id, query) in queries {
+            let is_new = self.general.iter().all(|rule| rule.id != id);
+            ensure!(is_new, "two rules are named `{id}`; rename one");
             let taken = args
                 .params
                 .0

@@ -13,7 +13,6 @@ use anyhow::{Result, bail};
 
 use super::args::{Common, OutputArgs};
 use super::output::Output;
-use super::phrases::counted;
 use super::progress::Progress;
 use super::run::{Run, tell_problems, write_rows};
 use super::{Outcome, tell};
@@ -22,6 +21,7 @@ use crate::error::{Error, Problem};
 use crate::ingest::Work;
 use crate::queries::{Argument, Call, Query};
 use crate::render::Format;
+use crate::units::counted;
 use complete::Vocabulary;
 use editor::Editor;
 
@@ -98,7 +98,9 @@ impl Repl {
         let mut entry = String::new();
         for line in io::stdin().lines() {
             entry.extend([line?.as_str(), "\n"]);
-            if editor::is_complete(&entry) {
+            // A header belongs to the statement below it.
+            let is_header = entry.lines().all(|line| line.starts_with("--"));
+            if !is_header && editor::is_complete(&entry) {
                 self.answer(&std::mem::take(&mut entry));
             }
             if self.is_over {

@@ -36,7 +36,7 @@ impl Row {
     /// `flow.cuh:3 from line 34`, if the function's line 34 is where it was inlined.
     pub fn location(&self) -> Option<String> {
         let source = self.source.as_ref()?;
-        let (name, line) = (source.file.rsplit(['/', '\\']).next()?, source.line);
+        let (name, line) = (crate::names::file_name(&source.file), source.line);
         Some(match source.kernel_line.filter(|&outer| outer != line) {
             Some(outer) => format!("{name}:{line} from line {outer}"),
             None => format!("{name}:{line}"),

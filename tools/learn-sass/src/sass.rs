@@ -27,4 +27,4 @@ pub mod template;
 #[path = "../../../src/sass/word.rs"]
 mod word;
 
-pub use self::{class::*, decoder::*, instruction::*, registers::*, word::*};
+pub use self::{class::*, decoder::*, instruction::*, registers::*, table::Span, word::*};

@@ -17,7 +17,7 @@ const ROUNDS: usize = 10;
 /// How many mnemonics are tried besides one for each modifier.
 const MNEMONICS: usize = 48;
 /// An integer of more bits than this is an operand's value; one of fewer may be a mask.
-const WIDEST_MASK: u32 = 7;
+const WIDEST_MASK: u32 = 8;
 
 /// The spans read, and the spans written.
 type Use = [Vec<Span>; 2];
@@ -142,7 +142,7 @@ fn candidates(spelling: &Spelling, layouts: &Layouts) -> u128 {
                 .iter()
                 .filter(|source| match (source, example.value) {
                     (Source::Named(..), _) => true,
-                    (_, Value::Integer(_)) => bits_of(source).count_ones() <= WIDEST_MASK + 1,
+                    (_, Value::Integer(_)) => bits_of(source).count_ones() <= WIDEST_MASK,
                     _ => false,
                 })
         });

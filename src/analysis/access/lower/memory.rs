@@ -1,11 +1,11 @@
 //! Loads, stores, atomics and copies.
 
-use super::{STACK_POINTER, slot};
+use super::slot;
 use crate::analysis::access::cost::{Request, Service};
 use crate::analysis::access::step::{
     Condition, Direction, Operation, Place, STACK, STACK_WORDS, Site, Slot, Source, Step,
 };
-use crate::sass::{Address, Instruction, Value};
+use crate::sass::{Address, Instruction, STACK_POINTER, Value};
 
 pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Option<Operation> {
     let width = instruction

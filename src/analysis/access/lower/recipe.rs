@@ -149,10 +149,10 @@ impl Recipe {
     fn add_slot(&mut self, hole: Hole, slot: Slot, field: Option<Number>) {
         let first = match slot {
             ALWAYS => return,
-            ..UNIFORM_PREDICATES => 0,
-            ..UNIFORMS => UNIFORM_PREDICATES,
-            ..REGISTERS => UNIFORMS,
-            _ => REGISTERS,
+            ..ALWAYS => 0,
+            UNIFORM_PREDICATES..UNIFORMS => UNIFORM_PREDICATES,
+            UNIFORMS..REGISTERS => UNIFORMS,
+            REGISTERS.. => REGISTERS,
         };
         (self.holes).extend(field.map(|field| (hole, field.plus(first.cast_signed()))));
     }
