@@ -5,7 +5,8 @@
 --
 -- kind: gate
 with sites as (
-  select function_id, path, arch, name, mangled, pc, loop_depth, source_file, line
+  select function_id, path, arch, name, mangled, loop_depth, source_file, line,
+    sum(bytes) over (partition by function_id, loop_depth, source_file, line) as line_bytes
   from spill_sites
   where space = 'local' and (loop_depth > 0 or loop_depth is null)
   union all
@@ -14,8 +15,8 @@ with sites as (
 )
 select path, arch, name, mangled, nullif(count(loop_depth), 0) as value,
   concat('spill instructions in loops: ', coalesce(cast(nullif(count(loop_depth), 0) as text), 'unknown')) as message,
-  first_value(source_file order by loop_depth desc nulls last, pc) as source_file,
-  first_value(line order by loop_depth desc nulls last, pc) as line
+  first_value(source_file order by loop_depth desc nulls last, line_bytes desc, source_file, line) as source_file,
+  first_value(line order by loop_depth desc nulls last, line_bytes desc, source_file, line) as line
 from sites
 group by function_id, path, arch, name, mangled
 order by value desc, function_id;

@@ -10,7 +10,12 @@
 -- kind: report
 with kernels as (
   select array_sort(array_agg(arch)) as targets
-  from (select distinct library_id, name_id, arch from size_functions where is_kernel and stub is not true)
+  from (
+    select distinct library_id, name_id, arch
+    from size_functions
+    -- Before sm_70 `stub` is unknown, but CUB's probe is empty on every target.
+    where is_kernel and not coalesce(stub, mangled like '%cub%EmptyKernel%')
+  )
   group by library_id, name_id
 ),
 -- Thousands of kernels share a few lists of targets.

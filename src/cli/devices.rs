@@ -64,7 +64,8 @@ impl Devices {
 }
 
 fn nvidia_smi() -> Result<String> {
-    const ADVICE: &str = "cannot tell which GPU this machine has, so name one (H100, sm_90)";
+    const ADVICE: &str =
+        "cannot tell which GPU this machine has, so name one with --device (H100, sm_90 or all)";
     let done = Command::new("nvidia-smi")
         .args([
             "--query-gpu=name,compute_cap,driver_version",

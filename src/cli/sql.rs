@@ -9,7 +9,7 @@ use super::args::Common;
 use super::output::refuse_clashes;
 use super::params::Params;
 use super::run::Run;
-use crate::queries::{Kind, Query};
+use crate::queries::{Kind, Query, quote};
 
 #[derive(clap::Args)]
 #[command(
@@ -79,6 +79,23 @@ pub fn run(args: RunArgs) -> Result<Outcome> {
     if call.query.kind == Kind::Diff {
         super::diff::prepare_for(&mut run, &call.query)?;
     }
+    if call.query.kind == Kind::Fleet && call.query.takes("build") && !run.shows_sql {
+        require_builds(&mut run, &args.params)?;
+    }
     run.stream(&call)?;
     run.finish()
+}
+
+/// A query over builds that finds none would look like an all-clear.
+fn require_builds(run: &mut Run, params: &Params) -> Result<()> {
+    let given = params.0.iter().rfind(|param| param.name == "build");
+    let label = given.map_or("build", |param| &param.value);
+    let labelled = format!(
+        "select 1 from labels where label = {} limit 1",
+        quote(label)
+    );
+    if run.session.query(&labelled)?.is_empty() {
+        bail!("no artifact has the label `{label}`; give it with `export --label {label}=...`");
+    }
+    Ok(())
 }

@@ -162,9 +162,10 @@ impl Clause {
                 "accesses",
                 "site.space = 'global' desc, site.per_request - site.ideal desc nulls last, site.pc",
             )),
-            _ if self.is_about_spills() => {
-                Some(("spill_sites", "site.loop_depth desc nulls last, site.pc"))
-            }
+            _ if self.is_about_spills() => Some((
+                "(select function_id, source_file, line, loop_depth, sum(bytes) as bytes from spill_sites group by all)",
+                "site.loop_depth desc nulls last, site.bytes desc, site.source_file, site.line",
+            )),
             _ => None,
         }
     }

@@ -125,6 +125,26 @@ fn commands_and_flags_work_on_an_export() {
 }
 
 #[test]
+fn builds_are_ordered_as_numbers_and_must_be_labelled() {
+    let export = Export::new();
+    export.add(&[SMALL]);
+    cuxray(["run", "fleet/trend", export.path()]).refused(&["no artifact has the label `build`"]);
+    export.add(&["diff/a_loose.fatbin", "--label", "build=9"]);
+    export.add(&["diff/a_tight.fatbin", "--label", "build=10"]);
+    for (query, first) in [
+        ("fleet/first_regression", "previous_build"),
+        ("fleet/trend", "build"),
+        ("fleet/growth", "first_build"),
+    ] {
+        assert_eq!(
+            rows(["run", query, export.path()])[0][first],
+            "9",
+            "{query}"
+        );
+    }
+}
+
+#[test]
 fn a_gate_finds_the_targets_of_several_exports() {
     let exports = [DEMO, SMALL].map(|input| {
         let export = Export::new();
