@@ -5,7 +5,7 @@ use super::attributes::ANNOTATIONS;
 use super::{Cubin, Function};
 use crate::arch::limits::MAX_REGS_PER_THREAD;
 use crate::binary::u32_at;
-use crate::sass::{FIRST_SM, STACK_POINTER, Word};
+use crate::sass::{FIRST_SM, STACK_POINTER, Word, pc_of};
 
 const ANNOTATION_SPILL_REFILL: u32 = 1;
 /// The length of the list of marks is a `u16` of bytes, so it wraps at this many.
@@ -125,7 +125,7 @@ fn marks(cubin: &Cubin, function: &Function) -> Vec<u32> {
 
 fn local_accesses(code: &[u8]) -> impl Iterator<Item = SpillSite> + '_ {
     (code.as_chunks().0.iter().enumerate())
-        .filter_map(|(index, word)| access(word, (index * Word::SIZE) as u32))
+        .filter_map(|(index, word)| access(word, pc_of(index)))
         .filter(|site| !site.is_shared)
 }
 

@@ -198,6 +198,7 @@ fn differences(a: &[CellId], b: &[CellId], first: usize) -> impl Iterator<Item =
             .fold(0_u32, |bits, (at, (a, b))| bits | u32::from(a != b) << at)
     };
     let (a, b) = (&a[first..], &b[first..]);
+    // The arms agree; the first gives the compiler a fixed length to unroll.
     let mut rest = match (a.first_chunk::<RUN>(), b.first_chunk::<RUN>()) {
         (Some(a), Some(b)) => bits(a, b),
         _ => bits(a, b),
