@@ -54,8 +54,10 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    let mut text = String::with_capacity(2 * bytes.len());
-    (bytes.iter()).for_each(|byte| text.extend([digit(byte >> 4), digit(byte & 15)]));
-    text
+    let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
+    let pairs: Vec<_> = (bytes
+        .iter()
+        .map(|byte| [digit(byte >> 4), digit(byte & 15)]))
+    .collect();
+    String::from_utf8(pairs.into_flattened()).expect("digits are ASCII")
 }

@@ -22,6 +22,14 @@ struct Slot {
 }
 
 impl Memo {
+    /// `None` unless it has been computed.
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        match self.first.get()? {
+            slot if slot.key == TypeId::of::<T>() => slot.value.get()?.downcast_ref(),
+            slot => slot.rest.get(),
+        }
+    }
+
     /// `compute` may use the memo for other types, but must not start parallel work: a thread that
     /// waits for such work runs other tasks meanwhile, and one of them may ask for the same value.
     pub fn get_or_compute<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> &T {

@@ -3,6 +3,7 @@
 use std::hint::black_box as used;
 use std::sync::{Arc, Once};
 
+use crate::analysis::timing::Slot;
 use crate::analysis::{Stub, census};
 use crate::cubin;
 use crate::fingerprint::{Fingerprints, Sameness};
@@ -83,7 +84,7 @@ pub fn of_code(function: &OpenFunction) {
             .peak()
             .unwrap()
             .map(|peak| u32::from(peak.registers));
-        assert_eq!(peak, live.iter().flatten().max().map(|&it| it.into()));
+        assert_eq!(peak, live.iter().filter_map(|it| it.get()).max().map(u32::from));
     }
     let spills = function.spills().into_iter().flat_map(|it| &it.sites);
     used(census::of_sass(&analysis, spills.map(|it| it.pc), |_| true));
@@ -96,8 +97,12 @@ pub fn of_code(function: &OpenFunction) {
     used((
         code.unpadded_len(),
         function.layouts(),
-        function.schedules(),
     ));
+    for (index, slots) in function.schedules().iter().enumerate() {
+        let on_path = |slots: &Vec<_>| slots.iter().map(|it: &Slot| it.critical).sum::<u64>();
+        let cycles = function.loop_totals(index).map(|it| it.cycles);
+        assert_eq!(slots.as_ref().map(on_path), cycles);
+    }
 }
 
 pub fn of_ptx(function: &OpenFunction) {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::graph::{Edges, Search, Visit};
+use super::graph::{Edges, Pending, Search, Visit};
 use crate::sass::{Flow, Transfer, Word};
 
 /// What a cubin records about a section's control flow, beside the code. All values are byte offsets.
@@ -72,6 +72,11 @@ impl Cfg {
         &self.entries
     }
 
+    /// Where one of [`Self::entries`] stands among them.
+    pub fn place_of_entry(&self, entry: usize) -> usize {
+        self.entries.partition_point(|&other| other < entry)
+    }
+
     /// The blocks that can follow: the next one first, if control can fall into it, then jump targets.
     pub fn successors(&self, block: usize) -> &[usize] {
         self.successors.from(block)
@@ -97,6 +102,10 @@ impl Cfg {
             .blocks
             .partition_point(|block| block.instructions.end <= instruction);
         (block < self.blocks.len()).then_some(block)
+    }
+
+    pub fn is_reachable(&self, instruction: usize) -> bool {
+        (self.block_of(instruction)).is_some_and(|block| self.routine(block).is_some())
     }
 
     /// The first reachable jump to an unknown place. With one, loops and liveness cannot be trusted.
@@ -151,15 +160,19 @@ impl Layout {
         let labels = direct
             .chain(links.entries.iter().copied())
             .chain(indirect_targets.iter().map(|pair| pair.1));
-        let mut ends: Vec<usize> = transfers.iter().map(|(at, _)| at + 1).collect();
-        ends.extend(labels.filter_map(instruction_at).chain([count]));
-        ends.retain(|end| (1..=count).contains(end));
-        ends.sort_unstable();
-        ends.dedup();
+        let mut ends = Pending::new(count + 1);
+        let after_transfers = transfers.iter().map(|(at, _)| at + 1);
+        (labels
+            .filter_map(instruction_at)
+            .chain(after_transfers)
+            .chain([count]))
+        .filter(|end| (1..=count).contains(end))
+        .for_each(|end| ends.add(end));
 
-        let (mut blocks, mut starting_at) = (Vec::with_capacity(ends.len()), vec![0; count]);
+        let (mut blocks, mut starting_at) =
+            (Vec::with_capacity(2 * transfers.len() + 1), vec![0; count]);
         let (mut start, mut transfers) = (0, transfers.into_iter().peekable());
-        for end in ends {
+        while let Some(end) = ends.take_first() {
             let flow = transfers
                 .next_if(|(at, _)| at + 1 == end)
                 .map_or_else(Flow::default, |last| last.1);

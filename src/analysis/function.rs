@@ -7,10 +7,11 @@ use std::sync::{Arc, OnceLock};
 use twox_hash::XxHash3_128;
 
 use super::liveness::Liveness;
+use super::order::Order;
 use super::registers::Effect;
-use super::{Cfg, Entry, Links, Loops, Peak};
+use super::{Cfg, Entry, Links, LiveCount, Loops, Peak};
 use crate::cubin::{Cubin, Function};
-use crate::sass::Code;
+use crate::sass::{Code, Shapes};
 
 /// What stops an analysis, and the index of the instruction where it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,9 +24,13 @@ pub enum Obstacle {
 pub struct Results {
     links: Links,
     entry: Entry,
+    digest: OnceLock<u128>,
+    pub(super) register_likeness: OnceLock<Option<u128>>,
+    shapes: OnceLock<Shapes>,
     cfg: OnceLock<Cfg>,
     loops: OnceLock<Loops>,
-    live_registers: OnceLock<Result<Vec<Option<u8>>, Obstacle>>,
+    order: OnceLock<Order>,
+    live_registers: OnceLock<Result<Vec<LiveCount>, Obstacle>>,
 }
 
 impl Results {
@@ -33,8 +38,12 @@ impl Results {
         Self {
             links,
             entry,
+            digest: OnceLock::new(),
+            register_likeness: OnceLock::new(),
+            shapes: OnceLock::new(),
             cfg: OnceLock::new(),
             loops: OnceLock::new(),
+            order: OnceLock::new(),
             live_registers: OnceLock::new(),
         }
     }
@@ -53,7 +62,7 @@ impl Results {
 
 pub struct Analysis<'a> {
     pub code: Code<'a>,
-    results: Arc<Results>,
+    pub(super) results: Arc<Results>,
 }
 
 impl<'a> Analysis<'a> {
@@ -74,13 +83,20 @@ impl<'a> Analysis<'a> {
 
     /// Equal for two functions only if all results are. `None` for code that came as text.
     pub fn digest(&self) -> Option<u128> {
-        let Results { links, entry, .. } = &*self.results;
+        let bytes = self.code.bytes()?;
+        let digest = || XxHash3_128::oneshot_with_seed(self.context(self.code.sm()), bytes);
+        Some(*self.results.digest.get_or_init(digest))
+    }
+
+    /// A hash of what results depend on besides the code.
+    pub(super) fn context(&self, target: u32) -> u64 {
         let mut context = DefaultHasher::new();
-        (self.code.sm(), links, entry).hash(&mut context);
-        Some(XxHash3_128::oneshot_with_seed(
-            context.finish(),
-            self.code.bytes()?,
-        ))
+        (target, &self.results.links, self.results.entry).hash(&mut context);
+        context.finish()
+    }
+
+    pub fn shapes(&self) -> &Shapes {
+        self.results.shapes.get_or_init(|| Shapes::of(&self.code))
     }
 
     pub fn cfg(&self) -> Result<&Cfg, Obstacle> {
@@ -97,14 +113,19 @@ impl<'a> Analysis<'a> {
         Ok((cfg, self.results.loops.get_or_init(|| Loops::new(cfg))))
     }
 
+    pub(super) fn order(&self) -> Result<&Order, Obstacle> {
+        let (cfg, loops) = self.loops()?;
+        Ok(self.results.order.get_or_init(|| Order::new(cfg, loops)))
+    }
+
     /// How many loops of its own routine hold the instruction with this index.
     pub fn loop_depth(&self, index: usize) -> Result<u32, Obstacle> {
         let (cfg, loops) = self.loops()?;
         Ok(cfg.block_of(index).map_or(0, |block| loops.depth(block)))
     }
 
-    /// For each instruction; `None` where no path leads.
-    pub fn live_registers(&self) -> Result<&[Option<u8>], Obstacle> {
+    /// For each instruction.
+    pub fn live_registers(&self) -> Result<&[LiveCount], Obstacle> {
         let counts = (self.results.live_registers).get_or_init(|| self.solve(|it| it.counts()));
         counts.as_deref().map_err(|&obstacle| obstacle)
     }
@@ -132,9 +153,7 @@ impl<'a> Analysis<'a> {
         let mut effects = EFFECTS.take();
         effects.clear();
         effects.extend((0..self.code.len()).map(effect));
-        let is_reachable =
-            |&index: &usize| cfg.block_of(index).and_then(|it| cfg.routine(it)).is_some();
-        if let Some(index) = unknown.into_iter().find(is_reachable) {
+        if let Some(index) = unknown.into_iter().find(|&index| cfg.is_reachable(index)) {
             return Err(Obstacle::UnknownEncoding(index));
         }
         let answer = answer(&Liveness::new(cfg, &effects, self.results.entry));

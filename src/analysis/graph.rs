@@ -142,3 +142,59 @@ impl Worklist {
         Some(node)
     }
 }
+
+/// Numbers that wait to be taken lowest first, each at most once.
+pub struct Pending {
+    /// A bit for each number.
+    numbers: Vec<u64>,
+    /// A bit for each word of `numbers` that is not empty.
+    words: Vec<u64>,
+    /// All of `words` before this one are empty.
+    first: usize,
+}
+
+impl Pending {
+    const BITS: usize = u64::BITS as usize;
+
+    pub fn new(limit: usize) -> Self {
+        Self {
+            numbers: vec![0; limit.div_ceil(Self::BITS)],
+            words: vec![0; limit.div_ceil(Self::BITS * Self::BITS)],
+            first: 0,
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, number: usize) {
+        let word = number / Self::BITS;
+        self.numbers[word] |= 1 << (number % Self::BITS);
+        self.words[word / Self::BITS] |= 1 << (word % Self::BITS);
+        self.first = self.first.min(word / Self::BITS);
+    }
+
+    #[inline]
+    pub fn take_first(&mut self) -> Option<usize> {
+        self.first += self.words[self.first..].iter().position(|&it| it != 0)?;
+        let words = &mut self.words[self.first];
+        let word = self.first * Self::BITS + words.trailing_zeros() as usize;
+        let numbers = &mut self.numbers[word];
+        let number = word * Self::BITS + numbers.trailing_zeros() as usize;
+        *numbers &= *numbers - 1;
+        *words &= *words - u64::from(*numbers == 0);
+        Some(number)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pending_numbers_come_lowest_first_and_once_each() {
+        let mut pending = Pending::new(10_000);
+        (([9_999, 64, 4_096, 63, 64, 65]).into_iter()).for_each(|number| pending.add(number));
+        assert_eq!([(); 2].map(|()| pending.take_first()), [Some(63), Some(64)]);
+        pending.add(0);
+        assert!(std::iter::from_fn(|| pending.take_first()).eq([0, 65, 4_096, 9_999]));
+    }
+}

@@ -1,18 +1,19 @@
 //! Live registers within one block, walked backwards, with guard predicates taken into account.
 //!
-//! A guarded write ends a value's life only for the threads that run it. So beside each live register
-//! we keep the one condition, if any, under which its value is still needed: `@P0` after a read
+//! A guarded write ends a value's life only for the threads that run it. So each live register
+//! has at most one condition under which its value is still needed: `@P0` after a read
 //! guarded by `@P0`, and `@!P0` after a write guarded by `@P0`. A write under that condition kills it.
 
 use super::registers::{Condition, Effect, RegisterSet};
 
 pub struct GuardedWalk {
     live: RegisterSet,
-    /// The live registers that are needed only under their entry in `conditions`.
+    /// The live registers that are needed only under some condition.
     conditional: RegisterSet,
-    conditions: [Condition; 256],
-    /// Covers the predicates of those conditions.
-    predicates: u8,
+    /// Of those, the ones under each condition. What the sets hold besides has no meaning.
+    by_condition: [RegisterSet; Condition::COUNT],
+    /// A bit for each set that may hold any.
+    conditions: u16,
 }
 
 impl GuardedWalk {
@@ -20,14 +21,16 @@ impl GuardedWalk {
         Self {
             live: RegisterSet::EMPTY,
             conditional: RegisterSet::EMPTY,
-            conditions: [Condition::ALWAYS; 256],
-            predicates: 0,
+            by_condition: [RegisterSet::EMPTY; _],
+            conditions: 0,
         }
     }
 
     /// Starts at the end of a block, with the registers that are live there.
+    #[inline]
     pub fn restart(&mut self, live: RegisterSet) {
-        (self.live, self.conditional, self.predicates) = (live, RegisterSet::EMPTY, 0);
+        self.forget(self.conditions);
+        (self.live, self.conditional) = (live, RegisterSet::EMPTY);
     }
 
     pub fn live(&self) -> RegisterSet {
@@ -35,11 +38,10 @@ impl GuardedWalk {
     }
 
     /// Moves from after the instruction to before it.
-    #[inline]
+    #[inline(always)]
     pub fn step_over(&mut self, effect: &Effect) {
-        if effect.predicate_writes & self.predicates != 0 {
-            self.forget(effect.predicate_writes);
-        }
+        // Before a predicate is written, it says nothing about what is needed afterwards.
+        self.forget(u16::from_le_bytes([effect.predicate_writes; 2]) & self.conditions);
         if effect.guard == Condition::ALWAYS {
             self.live = (self.live - effect.writes) | effect.reads;
             self.conditional = self.conditional - (effect.writes | effect.reads);
@@ -49,48 +51,36 @@ impl GuardedWalk {
     }
 
     fn step_over_guarded(&mut self, effect: &Effect) {
-        let killed = self.needed_only_if(effect.guard, effect.writes);
-        self.live = self.live - killed;
-        self.conditional = self.conditional - killed;
-        self.restrict(effect.writes & self.live, effect.guard.opposite());
-
-        let unchanged = self.needed_only_if(effect.guard, effect.reads);
-        self.conditional = (self.conditional - effect.reads) | unchanged;
-        self.restrict(effect.reads - self.live, effect.guard);
-        self.live |= effect.reads;
+        let same = self.by_condition[effect.guard.number()] & self.conditional;
+        let live = self.live - (effect.writes & same);
+        let if_not = (effect.writes & live) - effect.reads;
+        let if_so = (effect.reads - live) | (effect.reads & same);
+        let touched = effect.reads | effect.writes;
+        for condition in bits(self.conditions) {
+            self.by_condition[condition] = self.by_condition[condition] - touched;
+        }
+        let [holds, fails] = [effect.guard, effect.guard.opposite()].map(Condition::number);
+        self.by_condition[holds] |= if_so;
+        self.by_condition[fails] |= if_not;
+        self.conditions |= 1 << holds | 1 << fails;
+        self.conditional = (self.conditional - touched) | if_so | if_not;
+        self.live = live | effect.reads;
     }
 
-    fn needed_only_if(&self, condition: Condition, among: RegisterSet) -> RegisterSet {
-        self.conditional_where(among, |other| other == condition)
+    #[inline(always)]
+    fn forget(&mut self, conditions: u16) {
+        for condition in bits(conditions) {
+            self.conditional = self.conditional - std::mem::take(&mut self.by_condition[condition]);
+        }
+        self.conditions &= !conditions;
     }
+}
 
-    fn conditional_where(
-        &self,
-        among: RegisterSet,
-        test: impl Fn(Condition) -> bool,
-    ) -> RegisterSet {
-        let matching = (among & self.conditional)
-            .iter()
-            .filter(|&register| test(self.conditions[usize::from(register)]));
-        matching.fold(RegisterSet::EMPTY, |set, register| {
-            set | RegisterSet::range(register, 1)
-        })
-    }
-
-    fn restrict(&mut self, registers: RegisterSet, condition: Condition) {
-        registers
-            .iter()
-            .for_each(|register| self.conditions[usize::from(register)] = condition);
-        self.conditional |= registers;
-        self.predicates |= condition.predicate_bit();
-    }
-
-    /// Before a predicate is written, it says nothing about what is needed afterwards.
-    fn forget(&mut self, predicates: u8) {
-        let stale = self.conditional_where(RegisterSet::ALL, |condition| {
-            condition.predicate_bit() & predicates != 0
-        });
-        self.conditional = self.conditional - stale;
-        self.predicates &= !predicates;
-    }
+#[inline(always)]
+fn bits(mut set: u16) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(lowest)
+    })
 }

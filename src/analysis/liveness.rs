@@ -11,6 +11,7 @@ use super::cfg::Block;
 use super::graph::{Edges, Worklist};
 use super::guarded::GuardedWalk;
 use super::handover::unread_values;
+use super::pressure::{LiveCount, Peak};
 use super::registers::{Condition, Effect, RegisterSet};
 use crate::sass::Transfer;
 
@@ -38,25 +39,6 @@ impl Entry {
         } else {
             Self::DeviceFunction
         }
-    }
-}
-
-/// The first instruction with the most live registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Peak {
-    pub registers: u8,
-    pub instruction: usize,
-}
-
-impl Peak {
-    /// From the count at each instruction.
-    pub fn of(counts: &[Option<u8>]) -> Option<Self> {
-        let registers = counts.iter().copied().max()??;
-        let instruction = counts.iter().position(|&count| count == Some(registers))?;
-        Some(Self {
-            registers,
-            instruction,
-        })
     }
 }
 
@@ -144,12 +126,15 @@ impl<'a> Liveness<'a> {
         liveness
     }
 
-    /// The live registers at each instruction; `None` for unreachable code.
-    pub fn counts(&self) -> Vec<Option<u8>> {
-        let (mut counts, mut counter) = (vec![None; self.effects.len()], Counter::new());
+    /// The live registers at each instruction.
+    pub fn counts(&self) -> Vec<LiveCount> {
+        let (mut counts, mut counter) = (
+            vec![LiveCount::UNREACHABLE; self.effects.len()],
+            Counter::new(),
+        );
         for &block in self.cfg.reverse_postorder() {
             counter.count(self, block, |instruction, registers| {
-                counts[instruction] = Some(registers)
+                counts[instruction] = LiveCount::new(registers)
             });
         }
         counts

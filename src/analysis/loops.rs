@@ -30,7 +30,13 @@ pub struct Loops {
 
 impl Loops {
     pub fn new(cfg: &Cfg) -> Self {
-        let jumps_back = |&block: &usize| cfg.successors(block).iter().any(|&to| to <= block);
+        let jumps_back = |&block: &usize| {
+            let visits = cfg
+                .successors(block)
+                .iter()
+                .map(|&to| cfg.visit(to).zip(cfg.visit(block)));
+            visits.flatten().any(|(to, from)| to.covers(from.first))
+        };
         if cfg.reverse_postorder().iter().any(jumps_back) {
             Self::number(Nest::new(cfg).nodes)
         } else {

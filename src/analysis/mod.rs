@@ -8,9 +8,11 @@ mod function;
 mod graph;
 mod guarded;
 mod handover;
+mod likeness;
 mod liveness;
 mod loops;
 mod order;
+mod pressure;
 mod registers;
 mod stub;
 #[cfg(test)]
@@ -19,6 +21,8 @@ pub mod timing;
 
 pub use cfg::{Cfg, Links};
 pub use function::{Analysis, Obstacle, Results};
-pub use liveness::{Entry, Peak};
+pub use likeness::hash_words;
+pub use liveness::Entry;
 pub use loops::{Loop, Loops};
+pub use pressure::{LiveCount, Peak};
 pub use stub::Stub;

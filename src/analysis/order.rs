@@ -1,8 +1,5 @@
 //! An order of the reachable blocks in which only a loop's own edges lead back, and each loop's blocks lie together.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::{Cfg, Loops};
 
 pub struct Order {
@@ -38,32 +35,5 @@ impl Order {
             ranks,
             sizes,
         }
-    }
-}
-
-/// The ranks that wait for a visit, each at most once.
-pub struct Pending {
-    ranks: BinaryHeap<Reverse<usize>>,
-    is_waiting: Vec<bool>,
-}
-
-impl Pending {
-    pub fn new(blocks: usize) -> Self {
-        Self {
-            ranks: BinaryHeap::new(),
-            is_waiting: vec![false; blocks],
-        }
-    }
-
-    pub fn add(&mut self, rank: usize) {
-        if !std::mem::replace(&mut self.is_waiting[rank], true) {
-            self.ranks.push(Reverse(rank));
-        }
-    }
-
-    pub fn take_first(&mut self) -> Option<usize> {
-        let Reverse(rank) = self.ranks.pop()?;
-        self.is_waiting[rank] = false;
-        Some(rank)
     }
 }

@@ -56,9 +56,17 @@ impl RegisterSet {
         Self(bits)
     }
 
-    #[inline]
+    /// The plain x86-64 target has no instruction to count bits, and summing the words midway saves half the steps.
+    #[inline(always)]
     pub fn len(self) -> u8 {
-        self.0.iter().map(|bits| bits.count_ones()).sum::<u32>() as u8
+        let every = |pattern: u8| u64::from_ne_bytes([pattern; 8]);
+        let by_nibble = |bits: u64| {
+            let pairs = bits - (bits >> 1 & every(0x55));
+            (pairs & every(0x33)) + (pairs >> 2 & every(0x33))
+        };
+        let by_byte = |nibbles: u64| (nibbles & every(0x0f)) + (nibbles >> 4 & every(0x0f));
+        let half = |at: usize| by_byte(by_nibble(self.0[at]) + by_nibble(self.0[at + 2]));
+        ((half(0) + half(1)).wrapping_mul(every(1)) >> 56) as u8
     }
 
     #[inline]
@@ -67,6 +75,7 @@ impl RegisterSet {
     }
 
     /// The register numbers, lowest first.
+    #[cfg(test)]
     pub fn iter(self) -> impl Iterator<Item = u8> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
@@ -124,6 +133,8 @@ impl Condition {
     /// `PT`: the instruction has no guard.
     pub const ALWAYS: Self = Self(7);
 
+    pub(super) const COUNT: usize = 16;
+
     /// `@Pn` or `@!Pn`, where 7 stands for `PT`.
     pub fn new(predicate: u8, negated: bool) -> Self {
         Self(predicate & 7 | u8::from(negated) << 3)
@@ -133,9 +144,8 @@ impl Condition {
         Self(self.0 ^ 8)
     }
 
-    /// The predicate as a bit of [`Effect::predicate_writes`].
-    pub(super) fn predicate_bit(self) -> u8 {
-        1 << (self.0 & 7)
+    pub(super) fn number(self) -> usize {
+        usize::from(self.0) % Self::COUNT
     }
 }
 
@@ -205,6 +215,7 @@ mod tests {
         assert_eq!(numbers(253, 4), [253, 254]);
         assert_eq!(numbers(255, 2), [0; 0]);
         assert_eq!(RegisterSet::range(0, 255), RegisterSet::ALL);
+        assert!((0..=200).all(|count| RegisterSet::range(55, count).len() == count));
         assert_eq!(RegisterSet::ALL.len(), 255);
     }
 }

@@ -3,7 +3,8 @@
 
 use super::registers::{Condition, Effect, RegisterSet};
 use super::{Analysis, Cfg, Entry, Links, Results};
-use crate::sass::{Code, Flow, Instruction, Transfer};
+use crate::cubin::Cubin;
+use crate::sass::{Code, Flow, Instruction, Transfer, Word};
 
 pub fn flows(code: &str) -> Vec<Flow> {
     code.split(';').map(|line| flow(line.trim())).collect()
@@ -60,4 +61,38 @@ pub fn with_listing<T>(text: &str, analyse: impl FnOnce(&Analysis) -> T) -> T {
         Code::listed(&instructions, &[], 90),
         results.into(),
     ))
+}
+
+/// Flips one bit of real code at a time. Where `likeness` stays, so must `result`.
+pub fn check_likeness<T: PartialEq>(
+    likeness: fn(&Analysis) -> Option<u128>,
+    result: fn(&Analysis) -> T,
+) {
+    let (mut random, mut alike, mut changed) = (fastrand::Rng::with_seed(3), 0, 0);
+    for name in ["sm_75_rdc", "sm_90", "sm_120"] {
+        let bytes = std::fs::read(format!("fixtures/flow/{name}.cubin")).unwrap();
+        let cubin = Cubin::parse(bytes.into()).unwrap();
+        let analyse = |bytes: &[u8]| {
+            let code = Code::encoded(bytes, cubin.header.target.sm).unwrap();
+            let results = Results::new(Links::default(), Entry::Kernel);
+            let analysis = Analysis::resume(code, results.into());
+            (likeness(&analysis), result(&analysis))
+        };
+        let all = cubin.functions.iter().map(|function| cubin.code(function));
+        for code in all.filter(|code| code.len() < 200 * Word::SIZE) {
+            let before = analyse(code);
+            for _ in 0..150 {
+                let (mut code, bit) = (code.to_vec(), random.usize(..8 * code.len()));
+                code[bit / 8] ^= 1 << (bit % 8);
+                let after = analyse(&code);
+                assert!(
+                    before.0 != after.0 || before.1 == after.1,
+                    "{name}, bit {bit}"
+                );
+                alike += usize::from(before.0 == after.0);
+                changed += usize::from(before.1 != after.1);
+            }
+        }
+    }
+    assert!(alike > 300 && changed > 50, "{alike} {changed}");
 }

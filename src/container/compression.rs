@@ -156,9 +156,8 @@ fn read_all(reader: impl Read, size: usize) -> io::Result<Vec<u8>> {
 }
 
 fn inflate(stored: &[u8], size: usize, crc: u32) -> io::Result<Vec<u8>> {
-    let mut reader = flate2::CrcReader::new(flate2::bufread::DeflateDecoder::new(stored));
-    let buffer = read_all(&mut reader, size)?;
-    match reader.crc().sum() == crc {
+    let buffer = read_all(flate2::bufread::DeflateDecoder::new(stored), size)?;
+    match crc32fast::hash(&buffer) == crc {
         true => Ok(buffer),
         false => Err(io::Error::other("the checksum differs")),
     }

@@ -79,6 +79,15 @@ pub struct SectionLines<'a> {
 }
 
 impl<'a> SectionLines<'a> {
+    /// Past `pc`, an address up to which [`Self::at`] gives the same.
+    pub fn same_until(self, pc: u32) -> u32 {
+        let (started, later) =
+            (self.spans).split_at(self.spans.partition_point(|it| it.pcs.start <= pc));
+        let end = started.last().map(|it| it.pcs.end).filter(|&end| end > pc);
+        let changes = end.into_iter().chain(later.first().map(|it| it.pcs.start));
+        changes.min().unwrap_or(u32::MAX)
+    }
+
     /// Where the instruction at `pc` came from.
     pub fn at(self, pc: u32) -> Option<Source<'a>> {
         let started = &self.spans[..self.spans.partition_point(|span| span.pcs.start <= pc)];

@@ -10,7 +10,8 @@ mod tables;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 use arrow::array::{ArrayRef, RecordBatch, StringViewArray};
 use parquet::file::metadata::KeyValue;
@@ -69,17 +70,17 @@ impl Exporter {
                 "it is an export; to merge exports, copy one folder over the other".to_owned(),
             ));
         }
-        let key = Key::new(
-            &content_hash(input).map_err(|fault| refusal(fault.message))?,
-            &path,
-            &self.labels,
-        );
+        let hash = content_hash(input).map_err(|fault| refusal(fault.message))?;
+        let key = Key::new(&hash, &path, &self.labels);
         let is_missing = |table: &&TableDef| footer(&key.file(&self.folder, table.name)).is_err();
         let missing: Vec<_> = self.tables.iter().copied().filter(is_missing).collect();
         if !missing.is_empty() {
             session.reopen(&[input.to_owned()])?;
             if session.has_empty_input() {
                 return Err(refusal("no CUDA code was found in the folder".to_owned()));
+            }
+            for artifact in session.inputs().take(1).flat_map(|it| &it.artifacts) {
+                artifact.known_hash.get_or_init(|| hash.clone());
             }
             self.prepare(session)?;
             for file in self.write_tables(session, &missing, key, &path)? {
@@ -123,13 +124,17 @@ impl Exporter {
     ) -> Result<Vec<Pending>, Error> {
         let start = |table: &&'static TableDef| TableFile::start(table, key, &self.folder);
         let mut files = tables.iter().map(start).collect::<Result<Vec<_>, _>>()?;
-        let together = Together::new(tables);
+        let together = Together::new(
+            tables
+                .iter()
+                .filter(|it| ![LABELS, PROBLEMS].contains(&it.name)),
+        );
         let (mut scanned, queried): (Vec<_>, Vec<_>) = files
             .iter_mut()
             .partition(|file| together.has(file.table.name));
         let mut for_views = BTreeMap::<_, Vec<_>>::new();
         if let Some(inputs) = session.inputs().next() {
-            for batches in together.run(inputs) {
+            ahead(together.run(inputs), |batches| {
                 for (name, batch) in batches.map_err(engine::explain)? {
                     let mut files = scanned.iter_mut().filter(|file| file.table.name == name);
                     files.try_for_each(|file| file.write(&batch))?;
@@ -138,7 +143,8 @@ impl Exporter {
                         .or_default()
                         .extend(read_by_views(name, &batch));
                 }
-            }
+                Ok(())
+            })?;
         }
         for (table, rows) in for_views {
             session.keep_scanned(table, rows)?;
@@ -179,6 +185,19 @@ impl Exporter {
             serde_json::json!(manifest).to_string(),
         )
     }
+}
+
+/// Takes `items` on another thread, so that their making goes on while `consume` is busy.
+fn ahead<T: Send>(
+    mut items: impl Iterator<Item = T> + Send,
+    consume: impl FnMut(T) -> Result<(), Error>,
+) -> Result<(), Error> {
+    const MOST_WAITING: usize = 32;
+    let (sender, receiver) = mpsc::sync_channel(MOST_WAITING);
+    thread::scope(|scope| {
+        scope.spawn(move || items.all(|item| sender.send(item).is_ok()));
+        receiver.into_iter().try_for_each(consume)
+    })
 }
 
 fn all_rows<'a>(session: &'a Session, table: &TableDef) -> Result<engine::RowStream<'a>, Error> {

@@ -15,12 +15,11 @@ use tempfile::TempPath;
 
 use crate::dataset::{footer, version_entry};
 use crate::error::Error;
+use crate::tables::dictionary_of_text;
 
 const ROW_GROUP_ROWS: usize = 256 << 10;
 /// All tables are written at once, and each holds a row group.
 const ROW_GROUP_BYTES: usize = 16 << 20;
-/// These take kilobytes and repeat in each row of a function.
-const LONG_COLUMNS: [&str; 2] = ["name", "mangled"];
 
 /// A file that is being written. Dropping it removes it.
 pub struct Writing {
@@ -44,21 +43,22 @@ impl Writing {
             .set_dictionary_page_size_limit(ROW_GROUP_BYTES)
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_key_value_metadata(Some(vec![version_entry()]));
-        for name in LONG_COLUMNS {
-            properties =
-                properties.set_column_statistics_enabled(name.into(), EnabledStatistics::None);
+        // Comparing every text would cost more than all else, and rows are not sorted by any.
+        for name in schema
+            .fields()
+            .iter()
+            .filter(|it| is_text(it))
+            .map(|it| it.name())
+        {
+            properties = properties
+                .set_column_statistics_enabled(name.as_str().into(), EnabledStatistics::None);
         }
         // Without Arrow's own schema, every engine reads our string views as plain strings.
         let options = ArrowWriterOptions::new()
             .with_properties(properties.build())
             .with_skip_arrow_metadata(true);
-        let field = |field: &Arc<Field>| match is_long(field) {
-            true => Field::new_dictionary(
-                field.name(),
-                DataType::UInt32,
-                DataType::Utf8View,
-                field.is_nullable(),
-            ),
+        let field = |field: &Arc<Field>| match is_text(field) {
+            true => Field::clone(field).with_data_type(dictionary_of_text()),
             false => Field::clone(field),
         };
         let schema = Arc::new(Schema::new(
@@ -76,12 +76,12 @@ impl Writing {
 
     /// The columns are those of the schema that it was started with.
     pub fn write(&mut self, columns: Vec<ArrayRef>) -> Result<(), Error> {
-        let encode = |(field, column): (&Arc<Field>, ArrayRef)| match field.data_type() {
-            DataType::Dictionary(..) => by_runs(&column),
+        let encode = |column: ArrayRef| match column.data_type() {
+            DataType::Utf8View => by_runs(&column),
             _ => Ok(column),
         };
         let write = || {
-            let columns = self.schema.fields().iter().zip(columns).map(encode);
+            let columns = columns.into_iter().map(encode);
             let batch =
                 RecordBatch::try_new(self.schema.clone(), columns.collect::<Result<_, _>>()?)?;
             self.writer.write(&batch)?;
@@ -109,8 +109,8 @@ impl Writing {
     }
 }
 
-fn is_long(field: &Field) -> bool {
-    LONG_COLUMNS.contains(&field.name().as_str()) && field.data_type() == &DataType::Utf8View
+fn is_text(field: &Field) -> bool {
+    field.data_type() == &DataType::Utf8View
 }
 
 /// A dictionary with one entry for each run of rows that share their text, so that it is hashed once.

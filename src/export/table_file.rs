@@ -36,6 +36,9 @@ impl TableFile {
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<(), Error> {
+        if batch.num_rows() == 0 {
+            return Ok(());
+        }
         let only_artifact = || Arc::new(Int64Array::from_value(1, batch.num_rows())) as ArrayRef;
         let column = |field: &Arc<Field>| {
             let column = batch.column_by_name(field.name()).cloned();

@@ -1,6 +1,9 @@
 //! Which tables an export holds.
 
-use arrow::array::RecordBatch;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
+use arrow::compute::take;
 
 use crate::dataset::{ARTIFACTS, LABELS, PROBLEMS, STORED_VIEWS};
 use crate::engine::suggestion;
@@ -64,5 +67,15 @@ pub fn read_by_views(table: &str, rows: &RecordBatch) -> Option<RecordBatch> {
     let places = names
         .split(' ')
         .map(|name| rows.schema_ref().index_of(name).ok());
-    rows.project(&places.collect::<Option<Vec<_>>>()?).ok()
+    let places = places.collect::<Option<Vec<_>>>()?;
+    let schema = Arc::new(schema::table(table)?.arrow().project(&places).ok()?);
+    let column = |&place: &usize| match rows.column(place).as_any_dictionary_opt() {
+        Some(text) => {
+            let texts = take(text.values(), text.keys(), None).ok()?;
+            // These are kept long, so without the spare room of their buffers.
+            Some(Arc::new(texts.as_string_view().gc()) as ArrayRef)
+        }
+        None => Some(rows.column(place).clone()),
+    };
+    RecordBatch::try_new(schema, places.iter().map(column).collect::<Option<_>>()?).ok()
 }

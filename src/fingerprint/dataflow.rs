@@ -4,63 +4,53 @@
 //! say which uniform registers and predicates an instruction writes, so those are numbered as they first appear.
 
 use std::cell::RefCell;
-use std::hash::{Hash, Hasher};
 
-use smallvec::SmallVec;
-
-use super::Digest;
-use super::webs::{self, Uses};
-use crate::analysis::Cfg;
-use crate::sass::{ByShape, Code, Number, PT, RZ, Span, Value, Word};
+use crate::analysis::{Analysis, hash_words};
+use crate::sass::{ByShape, Code, Name, Number, PT, RZ, Value, Word};
 
 /// Where each kind's names start, when all are counted together.
-const UNIFORMS: i16 = 0;
-const PREDICATES: i16 = 256;
-const UNIFORM_PREDICATES: i16 = 264;
-const NAMES: usize = 272;
+const UNIFORMS: u16 = 0;
+const PREDICATES: u16 = 256;
+const UNIFORM_PREDICATES: u16 = 264;
+/// A power of two, so that an index needs no check.
+const NAMES: usize = 512;
 
 /// Where the words of one shape name something that is not a constant.
 struct Names {
     /// All that is neither a name nor scheduling.
     rest: u128,
     /// The uniform registers and predicates.
-    others: SmallVec<[Number; 4]>,
-    /// Each general register that is read and then each that is written: its span's byte, and its place there.
-    registers: SmallVec<[(u8, u8); 12]>,
-    reads: usize,
-    has_uniform_guard: bool,
+    others: Vec<Name>,
 }
 
-/// `None` if an instruction is unknown.
-pub fn hash(code: &Code, cfg: &Cfg) -> Option<u64> {
-    thread_local!(static NAMED: RefCell<ByShape<Names>> = RefCell::default());
-    let mut digest = Digest(Vec::with_capacity(36 * code.len()));
-    let mut uses = Uses::with_capacity(code.len());
+/// `bytes` is the function's code, in which literals may have been changed, and `webs` is its
+/// [`webs_hash`](super::webs_hash). `None` if an instruction is unknown.
+pub fn hash(analysis: &Analysis, bytes: &[u8], webs: u64) -> Option<u64> {
+    thread_local!(static KNOWN: RefCell<ByShape<Option<Names>>> = RefCell::default());
     let (mut numbers, mut count) = ([0_u16; NAMES], 0);
-    NAMED.with_borrow_mut(|known| {
-        let mut known = known.of(code);
-        for (index, bytes) in code.bytes()?.as_chunks().0.iter().enumerate() {
-            let word = Word(u128::from_le_bytes(*bytes));
-            let names = known.get(index, || Names::of(code, index))?;
-            digest.write_u128(word.0 & names.rest);
-            for name in &names.others {
-                let number = &mut numbers[name.of(word) as usize % NAMES];
-                count += u16::from(*number == 0);
-                *number = if *number == 0 { count } else { *number };
-                digest.write_u16(*number);
-            }
-            let register = |&(byte, place): &(u8, u8)| {
-                bytes[usize::from(byte) % Word::SIZE].saturating_add(place)
+    KNOWN.with_borrow_mut(|known| {
+        let (mut known, mut is_all_known) = (known.of(analysis.shapes()), true);
+        // A word without its names, mixed with their numbers.
+        let renamed = |(index, word): (usize, Word)| {
+            let Some(names) = known.get(index, || Names::of(&analysis.code, index)) else {
+                is_all_known = false;
+                return word;
             };
-            let guard = (word.guard()).map(|(predicate, is_negated)| {
-                (u8::from(names.has_uniform_guard) << 3 | predicate) << 1 | u8::from(is_negated)
-            });
-            uses.push(names.registers.iter().map(register), names.reads, guard);
-        }
-        Some(())
-    })?;
-    webs::numbers(&uses, cfg)?.hash(&mut digest);
-    Some(digest.finish())
+            let mut mix = 0_u64;
+            for name in &names.others {
+                let number = &mut numbers[usize::from(name.of(word)) % NAMES];
+                if *number == 0 {
+                    count += 1;
+                    *number = count;
+                }
+                mix =
+                    (mix.rotate_left(32) ^ u64::from(*number)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            }
+            Word(word.0 & names.rest ^ u128::from(mix) << 64)
+        };
+        let hash = hash_words(Word::all(bytes).enumerate().map(renamed), webs);
+        is_all_known.then_some(hash as u64)
+    })
 }
 
 impl Names {
@@ -70,14 +60,11 @@ impl Names {
         let fields = code.fields(index)?;
         let mut names = Self {
             rest: Word(!0).unscheduled().0,
-            others: SmallVec::new(),
-            registers: SmallVec::new(),
-            reads: 0,
-            has_uniform_guard: instruction.guard.is_some_and(|guard| guard.uniform),
+            others: Vec::new(),
         };
-        names.add_registers(word, fields.reads);
-        names.reads = names.registers.len();
-        names.add_registers(word, fields.writes);
+        let spans = fields.reads.iter().chain(fields.writes);
+        (spans.filter(|span| span.first_register(word) != RZ))
+            .for_each(|span| names.rest &= !span.name().bits());
         if let Some(guard) = instruction.guard {
             let kind = [PREDICATES, UNIFORM_PREDICATES][usize::from(guard.uniform)];
             names.add(kind, Some(guard.index), Some(Number::GUARD));
@@ -106,20 +93,13 @@ impl Names {
         Some(names)
     }
 
-    fn add_registers(&mut self, word: Word, spans: &[Span]) {
-        for &span @ Span(first, count) in spans {
-            if span.first_register(word) != RZ {
-                self.rest &= !(0xff << first);
-                (self.registers).extend((0..count).map(|place| (first / 8, place)));
-            }
-        }
-    }
-
-    fn add(&mut self, kind: i16, name: Option<u8>, field: Option<Number>) {
+    fn add(&mut self, kind: u16, name: Option<u8>, field: Option<Number>) {
         let constant = if kind == UNIFORMS { RZ } else { PT };
-        if let Some(field) = field.filter(|_| name.is_some_and(|name| name != constant)) {
+        if let Some(field) = field.filter(|_| name.is_some_and(|name| name != constant))
+            && let Some(name) = field.name()
+        {
             self.rest &= !field.mask();
-            self.others.push(field.plus(kind));
+            self.others.push(name.plus(kind));
         }
     }
 }
@@ -127,8 +107,8 @@ impl Names {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::Links;
-    use crate::sass::{Flow, Word};
+    use crate::analysis::{Entry, Links, Results};
+    use crate::fingerprint::webs_hash;
 
     const CONTROL: u128 = 0x000f_c000 << 96;
 
@@ -155,9 +135,9 @@ mod tests {
         let code: Vec<u8> = (words.iter().chain([&exit]))
             .flat_map(|word| word.to_le_bytes())
             .collect();
-        let flows = (Word::all(&code).zip(0..)).map(|(word, at)| Flow::of(word, 16 * at, 80));
-        let cfg = Cfg::new(flows, &Links::default());
-        hash(&Code::encoded(&code, 80).unwrap(), &cfg).unwrap()
+        let results = Results::new(Links::default(), Entry::Kernel).into();
+        let analysis = Analysis::resume(Code::encoded(&code, 80).unwrap(), results);
+        hash(&analysis, &code, webs_hash(&analysis).unwrap()).unwrap()
     }
 
     #[test]

@@ -7,6 +7,9 @@
 mod banks;
 mod dataflow;
 mod layout;
+mod routines;
+mod sets;
+mod uses;
 mod webs;
 
 use std::collections::hash_map::Entry;
@@ -18,9 +21,9 @@ use twox_hash::XxHash3_64;
 
 use crate::analysis::Analysis;
 use crate::cubin::{Cubin, Function};
-use crate::sass::Code;
 use crate::sync::lock;
 use layout::{Layout, Piece, Reference};
+pub use webs::webs_hash;
 
 /// How many references a cubin's functions may follow between them, for each of its bytes. With no limit,
 /// a chain of functions that each call the next would take quadratic time.
@@ -60,13 +63,13 @@ impl Fingerprints {
     }
 
     /// `None` if it refers to too much, or if the dataflow is asked for and some instruction cannot be read.
-    /// The function's own `analysis`, if one is at hand, spares building its graph again.
+    /// The function's own analysis and [`webs_hash`], if they are at hand, spare finding them again.
     pub fn of(
         &self,
         cubin: &Cubin,
         function: &Function,
         sameness: Sameness,
-        mut analysis: Option<Analysis>,
+        mut analysis: Option<(Analysis, u64)>,
     ) -> Option<u64> {
         let root = Piece::Section(function.section);
         // Pieces are numbered as they are met, which also ends recursion.
@@ -99,7 +102,7 @@ impl Fingerprints {
         cubin: &Cubin,
         piece: Piece,
         sameness: Sameness,
-        analysis: Option<Analysis>,
+        analysis: Option<(Analysis, u64)>,
     ) -> Option<Arc<Summary>> {
         if let Some(known) = lock(&self.summaries).get(&(piece, sameness)) {
             return known.clone();
@@ -118,16 +121,18 @@ impl Fingerprints {
         cubin: &Cubin,
         function: &Function,
         sameness: Sameness,
-        analysis: Option<Analysis>,
+        analysis: Option<(Analysis, u64)>,
     ) -> Option<Summary> {
         let (code, mut references) = banks::resolve(cubin, &self.layout, function);
         references.extend(self.layout.references_of_code(function.section));
         let hash = match sameness {
             Sameness::Exact => XxHash3_64::oneshot(&code),
             Sameness::Dataflow => {
-                let code = Code::encoded(&code, cubin.header.target.sm)?;
-                let analysis = analysis.map_or_else(|| Analysis::of(cubin, function), Some)?;
-                dataflow::hash(&code, analysis.cfg().ok()?)?
+                let (analysis, webs) = analysis.or_else(|| {
+                    let analysis = Analysis::of(cubin, function)?;
+                    webs_hash(&analysis).map(|webs| (analysis, webs))
+                })?;
+                dataflow::hash(&analysis, &code, webs)?
             }
         };
         Some(Summary { hash, references })

@@ -1,306 +1,264 @@
 //! Names each general register by the value that it holds.
 //!
-//! The writes that reach a common read form a web, and webs are numbered in the order of their first use.
+//! The writes that reach a common read form a web, which is named by the first of them.
 
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use petgraph::unionfind::UnionFind;
 
-use crate::analysis::Cfg;
-use crate::sass::Transfer;
+use super::Digest;
+use super::routines::Routines;
+use super::sets::Sets;
+use super::uses::{Guard, Use, Uses};
+use crate::analysis::{Analysis, Cfg};
 
-/// Bounds the memory that any code can take.
-const MOST_STATE_BYTES: usize = 256 << 20;
+/// Bounds the memory that any code can take, at about 20 bytes for each.
+const MOST_ORIGINS: usize = 20 << 20;
 
-/// A place in [`Webs::origins`].
-type OriginId = u32;
+/// Where a register's contents come from: a write, by its place in [`Uses`], or after those the
+/// start of a block, whose predecessors may not agree.
+type Origin = u32;
 
-const REGISTERS: usize = 256;
-/// In place of a guard.
-const ALWAYS: u8 = u8::MAX;
-const AT_ENTRY: u8 = u8::MAX - 2;
-
-/// What each instruction does to the general registers.
-pub struct Uses {
-    /// Those that the first instruction reads, those that it writes, and so on.
-    registers: Vec<u8>,
-    instructions: Vec<Use>,
+/// A hash of the web of every register of every operand. `None` if the code is unknown or too large.
+pub fn webs_hash(analysis: &Analysis) -> Option<u64> {
+    thread_local!(static ROOM: RefCell<(Uses, Webs, Digest)> = RefCell::default());
+    ROOM.with_borrow_mut(|(uses, webs, digest)| {
+        uses.list(analysis)?;
+        digest.0.clear();
+        webs.names(uses, analysis.cfg().ok()?)?.hash(digest);
+        Some(digest.finish())
+    })
 }
 
-#[derive(Clone, Copy)]
-struct Use {
-    /// Where its registers are.
-    start: u32,
-    reads: u16,
-    writes: u16,
-    guard: u8,
-}
-
-impl Use {
-    fn read(self) -> Range<usize> {
-        self.start as usize..self.start as usize + usize::from(self.reads)
-    }
-
-    fn written(self) -> Range<usize> {
-        self.read().end..self.read().end + usize::from(self.writes)
-    }
-}
-
-impl Uses {
-    pub fn with_capacity(instructions: usize) -> Self {
-        Self {
-            registers: Vec::with_capacity(4 * instructions),
-            instructions: Vec::with_capacity(instructions),
-        }
-    }
-
-    /// The first `reads` of the registers are read, and the rest written. `guard` is equal for equal
-    /// guards, and different in the lowest bit alone for opposite ones.
-    #[inline]
-    pub fn push(&mut self, registers: impl Iterator<Item = u8>, reads: usize, guard: Option<u8>) {
-        let start = self.registers.len();
-        self.registers.extend(registers);
-        self.instructions.push(Use {
-            start: start as u32,
-            reads: reads as u16,
-            writes: (self.registers.len() - start - reads) as u16,
-            guard: guard.unwrap_or(ALWAYS),
-        });
-    }
-}
-
-/// Where a register's contents come from: a write, or with [`AT_ENTRY`] the blocks before one, which may not agree.
-#[derive(Clone, Copy)]
-struct Origin {
-    /// The origin that holds where the write's guard does not, or else the block.
-    before: u32,
-    guard: u8,
-    register: u8,
-    /// Whether some read may get what came before it.
-    is_seen_through: bool,
-}
-
-struct Webs<'a> {
-    cfg: &'a Cfg,
+/// Its buffers serve one function after another.
+#[derive(Default)]
+struct Webs {
     /// How many registers the code names.
     width: usize,
-    origins: Vec<Origin>,
-    /// By block and then by register, the origin at the block's end.
-    after: Vec<OriginId>,
-    /// The origin of every operand, in order.
-    operands: Vec<OriginId>,
-    /// By entry block.
-    routines: HashMap<usize, Routine>,
+    /// By origin.
+    uses: Vec<Use>,
+    /// By origin: what the register held before the read or write, or else the block.
+    before: Vec<u32>,
+    /// By origin: whether some read may get what came before it.
+    is_seen_through: Vec<bool>,
+    /// The origins that are seen through, and not yet joined with what came before them.
+    pending: Vec<Origin>,
+    /// For one block after another, the origin of each register at its end.
+    after: Vec<Origin>,
+    /// By block, where its part of `after` starts.
+    starts: Vec<Option<usize>>,
+    sets: Sets,
 }
 
-struct Routine {
-    callers: Vec<usize>,
-    returns: Vec<usize>,
-    is_written: [bool; REGISTERS],
-}
-
-impl Default for Routine {
-    fn default() -> Self {
-        Self {
-            callers: Vec::new(),
-            returns: Vec::new(),
-            is_written: [false; _],
+impl Webs {
+    /// The web of every register of every operand, in order. `None` if the code is too large.
+    fn names(&mut self, uses: &Uses, cfg: &Cfg) -> Option<&[u32]> {
+        let (count, blocks) = (uses.all.len(), cfg.blocks().len());
+        let registers = uses.all.iter().map(|it| it.register() as i16);
+        self.width = registers.fold(0, i16::max) as usize + 1;
+        if blocks * self.width + count > MOST_ORIGINS {
+            return None;
         }
-    }
-}
-
-/// The web of every register of every operand, in order. `None` if the code is too large.
-pub fn numbers(uses: &Uses, cfg: &Cfg) -> Option<Vec<u32>> {
-    let width = usize::from(uses.registers.iter().copied().fold(0, u8::max)) + 1;
-    let states = cfg.blocks().len() * width;
-    if (states + uses.registers.len()) * size_of::<(OriginId, Origin)>() > MOST_STATE_BYTES {
-        return None;
-    }
-    let mut webs = Webs {
-        cfg,
-        width,
-        origins: Vec::with_capacity(uses.registers.len() + 2 * width),
-        after: Vec::with_capacity(states),
-        operands: vec![0; uses.registers.len()],
-        routines: routines(uses, cfg),
-    };
-    for (number, block) in cfg.blocks().iter().enumerate() {
-        webs.enter(number);
-        webs.run(number, uses, block.instructions.clone());
-    }
-    Some(webs.numbers())
-}
-
-/// Those that are called.
-fn routines(uses: &Uses, cfg: &Cfg) -> HashMap<usize, Routine> {
-    let mut routines = HashMap::<usize, Routine>::default();
-    let reachable =
-        || (cfg.blocks().iter().enumerate()).filter(|(number, _)| cfg.routine(*number).is_some());
-    for (number, callee) in reachable().filter_map(|(number, it)| Some((number, it.callee?))) {
-        routines.entry(callee).or_default().callers.push(number);
-    }
-    for (number, block) in reachable() {
-        let Some(routine) = cfg.routine(number).and_then(|it| routines.get_mut(&it)) else {
-            continue;
-        };
-        if block.flow.transfer == Transfer::Return {
-            routine.returns.push(number);
+        self.uses.clone_from(&uses.all);
+        self.before.resize(count, 0);
+        refill(&mut self.is_seen_through, count, false);
+        refill(&mut self.starts, blocks, None);
+        self.after.clear();
+        let routines = Routines::new(uses, cfg);
+        let unreachable = (0..blocks).filter(|&block| cfg.routine(block).is_none());
+        for block in cfg.reverse_postorder().iter().copied().chain(unreachable) {
+            let start = self.enter(cfg, &routines, block, uses.of(block).is_empty());
+            self.starts[block] = Some(start);
+            self.run(start, uses.of(block));
         }
-        for instruction in &uses.instructions[block.instructions.clone()] {
-            let written = uses.registers[instruction.written()].iter();
-            written.for_each(|&register| routine.is_written[usize::from(register)] = true);
-        }
-    }
-    routines
-}
+        self.join(cfg, &routines);
 
-impl Webs<'_> {
-    /// Appends the state at the start of a block. A register keeps its origin if all ways here are known and agree.
-    fn enter(&mut self, block: usize) {
+        // A web without a write, such as an argument, is named by its first read.
+        let (webs, mut unwritten) = (self.sets.names(), HashMap::default());
+        for ((at, operand), it) in (0..).zip(&mut self.before).zip(&uses.all) {
+            *operand = webs[select_unpredictable(it.is_write(), at, *operand) as usize];
+            if *operand as usize >= count {
+                *operand = *unwritten.entry(*operand).or_insert(at);
+            }
+        }
+        Some(&self.before[..count])
+    }
+
+    /// Says where the state at the start of a block is. A register keeps its origin if all ways here are known and agree.
+    fn enter(&mut self, cfg: &Cfg, routines: &Routines, block: usize, is_idle: bool) -> usize {
         let (width, start) = (self.width, self.after.len());
-        let first_new = self.origins.len() as OriginId;
-        let entry = |register: usize| Origin {
-            before: block as u32,
-            guard: AT_ENTRY,
-            register: register as u8,
-            is_seen_through: false,
+        let (first_new, before) = (self.uses.len() as Origin, cfg.predecessors(block));
+        let entry =
+            |register: usize| Use::in_range(register as u16, false).from(0, Guard::AT_ENTRY);
+        let start_of = |from: &usize| self.starts[*from];
+        let is_known =
+            cfg.routine(block) != Some(block) && before.iter().all(|it| start_of(it).is_some());
+        let Some(first) = before.first().and_then(start_of).filter(|_| is_known) else {
+            self.uses.extend((0..width).map(entry));
+            self.after.extend(first_new..first_new + width as Origin);
+            self.note_new_origins(block);
+            return start;
         };
-        let before = self.cfg.predecessors(block);
-        let is_known = |&from: &usize| from < block && self.cfg.blocks()[from].callee.is_none();
-        let is_entry = self.cfg.routine(block) == Some(block);
-        if is_entry || before.is_empty() || !before.iter().all(is_known) {
-            self.origins.extend((0..width).map(entry));
-            return self.after.extend(first_new..first_new + width as OriginId);
+        if is_idle && before.len() == 1 && routines.called_by(before[0]).is_none() {
+            return first;
         }
-        (self.after).extend_from_within(before[0] * width..(before[0] + 1) * width);
+        self.after.extend_from_within(first..first + width);
         let (earlier, state) = self.after.split_at_mut(start);
-        for from in &before[1..] {
-            let other = &earlier[from * width..][..width];
-            for (register, (own, other)) in state.iter_mut().zip(other).enumerate() {
-                if own != other && *own < first_new {
-                    *own = self.origins.len() as OriginId;
-                    self.origins.push(entry(register));
-                }
-            }
-        }
-    }
-
-    fn run(&mut self, block: usize, uses: &Uses, instructions: Range<usize>) {
-        let state = &mut self.after[block * self.width..];
-        for instruction in &uses.instructions[instructions] {
-            let guard = instruction.guard;
-            for at in instruction.read() {
-                let id = state[usize::from(uses.registers[at])];
-                let origin = &mut self.origins[id as usize];
-                origin.is_seen_through |= (origin.guard != guard) & (origin.guard != ALWAYS);
-                self.operands[at] = id;
-            }
-            for at in instruction.written() {
-                let (register, id) = (uses.registers[at], self.origins.len() as OriginId);
-                self.origins.push(Origin {
-                    before: std::mem::replace(&mut state[usize::from(register)], id),
-                    guard,
-                    register,
-                    is_seen_through: false,
-                });
-                self.operands[at] = id;
-            }
-        }
-    }
-
-    fn numbers(mut self) -> Vec<u32> {
-        let mut sets = self.join_pending();
-        let (mut numbers, mut count) = (vec![0; self.origins.len()], 0);
-        for operand in &mut self.operands {
-            let number = &mut numbers[sets.find_mut(*operand) as usize];
-            count += u32::from(*number == 0);
-            *number = if *number == 0 { count } else { *number };
-            *operand = *number;
-        }
-        self.operands
-    }
-
-    /// Joins each origin that is read with its sources, and those with theirs.
-    fn join_pending(&mut self) -> UnionFind<OriginId> {
-        let mut sets = UnionFind::new(self.origins.len());
-        let is_seen_through = |&id: &OriginId| self.origins[id as usize].is_seen_through;
-        let mut pending: Vec<_> = (0..self.origins.len() as OriginId)
-            .filter(is_seen_through)
-            .collect();
-        let follow = |origins: &mut [Origin], pending: &mut Vec<_>, id: OriginId| {
-            let origin = &mut origins[id as usize];
-            if !std::mem::replace(&mut origin.is_seen_through, true) && origin.guard != ALWAYS {
-                pending.push(id);
+        let mut renew = |own: &mut Origin, register| {
+            if *own < first_new {
+                *own = self.uses.len() as Origin;
+                self.uses.push(entry(register));
             }
         };
-        // By routine and register, an origin that has taken what it returns.
-        let (mut results, mut sources) = (HashMap::default(), Vec::new());
-        while let Some(origin) = pending.pop() {
-            let Origin {
-                before,
-                guard,
-                register,
-                ..
-            } = self.origins[origin as usize];
-            if guard != AT_ENTRY {
-                sets.union(origin, before);
-                if self.origins[before as usize].guard != guard ^ 1 {
-                    follow(&mut self.origins, &mut pending, before);
+        for other in before[1..].iter().filter_map(start_of) {
+            let other = earlier[other..][..width].chunks(COMPARED);
+            for (run, (own, other)) in state.chunks_mut(COMPARED).zip(other).enumerate() {
+                let mut differing = differences(own, other);
+                while differing != 0 {
+                    let at = differing.trailing_zeros() as usize;
+                    differing &= differing - 1;
+                    renew(&mut own[at], run * COMPARED + at);
                 }
+            }
+        }
+        for callee in before.iter().filter_map(|&from| routines.called_by(from)) {
+            (callee.results.iter()).for_each(|&register| renew(&mut state[register], register));
+        }
+        self.note_new_origins(block);
+        start
+    }
+
+    fn note_new_origins(&mut self, block: usize) {
+        self.before.resize(self.uses.len(), block as u32);
+        self.is_seen_through.resize(self.uses.len(), false);
+    }
+
+    /// A read gets only what a write left if that has no guard, or the same.
+    fn run(&mut self, start: usize, places: Range<usize>) {
+        let (state, uses) = (&mut self.after[start..], &self.uses[..]);
+        let own = (uses[places.clone()].iter()).zip(&mut self.before[places.clone()]);
+        for (at, (it, before)) in (places.start as Origin..).zip(own) {
+            let held = &mut state[it.register()];
+            *before = *held;
+            if it.is_write() {
+                *held = at;
                 continue;
             }
-            let (block, register) = (before as usize, usize::from(register));
-            let at_end = |block: &usize| self.after[block * self.width + register];
-            if let Some(routine) = self.routines.get(&block) {
-                sources.extend(routine.callers.iter().map(at_end));
-            }
-            for before in self.cfg.predecessors(block) {
-                let callee = self.cfg.blocks()[*before].callee;
-                let writer = (callee.and_then(|callee| self.routines.get(&callee)))
-                    .filter(|it| it.is_written[register] && !it.returns.is_empty());
-                let Some(writer) = writer else {
-                    sources.push(at_end(before));
-                    continue;
-                };
-                match results.insert((callee, register), origin) {
-                    Some(earlier_caller) => sources.push(earlier_caller),
-                    None => sources.extend(writer.returns.iter().map(at_end)),
-                }
-            }
-            for source in sources.drain(..) {
-                sets.union(origin, source);
-                follow(&mut self.origins, &mut pending, source);
+            let guard = uses[*before as usize].guard();
+            if guard != Guard::ALWAYS
+                && guard != it.guard()
+                && !std::mem::replace(&mut self.is_seen_through[*before as usize], true)
+            {
+                self.pending.push(*before);
             }
         }
-        sets
+    }
+
+    /// Joins each origin that is seen through with its sources, and those with theirs.
+    fn join(&mut self, cfg: &Cfg, routines: &Routines) {
+        self.sets.restart(self.uses.len());
+        // By routine and register, an origin that has taken what it returns.
+        let (mut results, mut sources) = (HashMap::default(), Vec::new());
+        while let Some(origin) = self.pending.pop() {
+            let (it, before) = (self.uses[origin as usize], self.before[origin as usize]);
+            let (block, register) = (before as usize, it.register());
+            let at_end = |block: &usize| self.after[self.starts[*block].unwrap_or(0) + register];
+            if it.guard() != Guard::AT_ENTRY {
+                sources.push(before);
+            } else {
+                if cfg.routine(block) == Some(block) {
+                    sources.extend(routines.at(block).callers.iter().map(at_end));
+                }
+                for from in cfg.predecessors(block) {
+                    let writer =
+                        (routines.called_by(*from)).filter(|it| it.results.contains(&register));
+                    let key = (cfg.blocks()[*from].callee, register);
+                    match writer.map(|it| (it, results.insert(key, origin))) {
+                        None => sources.push(at_end(from)),
+                        Some((_, Some(earlier_caller))) => sources.push(earlier_caller),
+                        Some((writer, None)) => sources.extend(writer.returns.iter().map(at_end)),
+                    }
+                }
+            }
+            while let Some(source) = sources.pop() {
+                self.sets.join(origin, source);
+                // Two writes under opposite guards leave nothing of what came before them.
+                let guard = self.uses[source as usize].guard();
+                if guard != Guard::ALWAYS
+                    && guard != it.guard().opposite()
+                    && !std::mem::replace(&mut self.is_seen_through[source as usize], true)
+                {
+                    self.pending.push(source);
+                }
+            }
+        }
+    }
+}
+
+fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
+    buffer.clear();
+    buffer.resize(length, value);
+}
+
+/// Registers are compared this many at a time.
+const COMPARED: usize = 16;
+
+/// A bit for each place in which they differ.
+#[inline]
+fn differences(a: &[Origin], b: &[Origin]) -> u32 {
+    let bits = |a: &[Origin], b: &[Origin]| {
+        let pairs = a.iter().zip(b).enumerate();
+        pairs.fold(0, |bits, (at, (a, b))| bits | u32::from(a != b) << at)
+    };
+    // The arms agree; the first gives the compiler a fixed length to unroll.
+    match (a.first_chunk::<COMPARED>(), b.first_chunk::<COMPARED>()) {
+        (Some(a), Some(b)) => bits(a, b),
+        _ => bits(a, b),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::testing::with_listing;
-    use crate::sass::RegisterRanges;
+    use crate::analysis::testing::{check_likeness, with_listing};
 
     fn webs(text: &str) -> Vec<u32> {
         with_listing(text, |analysis| {
-            let mut uses = Uses::with_capacity(0);
-            for index in 0..analysis.code.len() {
-                let registers = analysis.code.registers(index).unwrap();
-                let each = |ranges: RegisterRanges| -> Vec<_> {
-                    let ranges = ranges.ranges().iter();
-                    ranges
-                        .flat_map(|it| it.first..it.first + it.count)
-                        .collect()
-                };
-                let (reads, writes) = (each(registers.reads), each(registers.writes));
-                let guard = analysis.code.guard(index);
-                let guard = guard.map(|it| it.index << 1 | u8::from(it.negated));
-                uses.push(reads.iter().chain(&writes).copied(), reads.len(), guard);
+            let (mut uses, cfg) = (Uses::default(), analysis.cfg().unwrap());
+            for block in cfg.blocks() {
+                for index in block.instructions.clone() {
+                    let registers = analysis.code.registers(index).unwrap();
+                    let guard = analysis.code.guard(index);
+                    let guard = Guard::new(guard.map(|it| (it.index, it.negated)), false);
+                    for (ranges, is_write) in [(registers.reads, false), (registers.writes, true)] {
+                        let each = Use::in_range(0, is_write);
+                        (uses.all)
+                            .extend(ranges.ranges().iter().map(|it| each.from(it.first, guard)));
+                    }
+                }
+                uses.end_block();
             }
-            numbers(&uses, analysis.cfg().unwrap()).unwrap()
+            // Numbered from 1 as they first appear, which is easier to read.
+            let mut numbers = HashMap::default();
+            let number = |&web: &u32| {
+                let next = numbers.len() as u32 + 1;
+                *numbers.entry(web).or_insert(next)
+            };
+            Webs::default()
+                .names(&uses, cfg)
+                .unwrap()
+                .iter()
+                .map(number)
+                .collect()
         })
+    }
+
+    #[test]
+    fn like_code_has_the_same_webs() {
+        check_likeness(|it| it.register_likeness(), webs_hash);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
 
@@ -13,6 +14,23 @@ use crate::error::{Fault, FaultKind};
 pub struct Artifact {
     pub id: i64,
     pub path: PathBuf,
+    /// Its [`content_hash`], if an export has just worked that out.
+    pub known_hash: OnceLock<String>,
+}
+
+impl Artifact {
+    pub fn new(id: i64, path: PathBuf) -> Self {
+        let known_hash = OnceLock::new();
+        Self {
+            id,
+            path,
+            known_hash,
+        }
+    }
+
+    pub fn sha256(&self) -> Option<String> {
+        (self.known_hash.get().cloned()).or_else(|| content_hash(&self.path).ok())
+    }
 }
 
 /// The SHA-256 of a file. That of a folder covers the relative path and the hash of each file in it.

@@ -1,18 +1,14 @@
 //! What a function's machine code says. Whatever stands in the way becomes a problem, and `None`.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::OpenFunction;
-use crate::analysis::{Analysis, Obstacle, Peak, Results};
+use crate::analysis::{Analysis, LiveCount, Obstacle, Peak, Results};
 use crate::cubin::SectionLines;
 use crate::error::{Fault, FaultKind};
+use crate::fingerprint::{self, Fingerprints, Sameness};
 use crate::sass::{Code, FIRST_SM, index_of, pc_of};
-use crate::sync::lock;
-
-/// The peak pressure of each distinct piece of code met so far. Libraries repeat many kernels.
-pub(super) type Peaks = Mutex<HashMap<u128, Result<Option<Peak>, Obstacle>>>;
 
 impl OpenFunction {
     /// `None` for PTX, and for an architecture that has no decoder.
@@ -75,18 +71,43 @@ impl OpenFunction {
         self.known(self.analysis()?.loop_depth(index_of(pc)))
     }
 
-    pub fn pressure_peak(&self) -> Option<Peak> {
-        let analysis = self.analysis()?;
-        let Some(key) = analysis.digest() else {
-            return self.known(analysis.peak())?;
+    /// For each instruction.
+    pub fn live_registers(&self) -> Option<&[LiveCount]> {
+        let find = || {
+            let (analysis, kept) = (self.analysis()?, &self.image.inputs.kept.live_registers);
+            let find = || analysis.live_registers();
+            self.known(kept.get_or_find(analysis.register_likeness(), false, find))
         };
-        let peaks = &self.image.inputs.peaks;
-        let seen = lock(peaks).get(&key).copied();
-        self.known(seen.unwrap_or_else(|| {
-            let peak = analysis.peak();
-            lock(peaks).insert(key, peak);
-            peak
-        }))?
+        self.memo.get_or_compute(find).as_deref()
+    }
+
+    pub fn pressure_peak(&self) -> Option<Peak> {
+        if let Some(counts) = self.memo.get::<Option<Arc<[LiveCount]>>>() {
+            return Peak::of(counts.as_deref()?);
+        }
+        let (analysis, kept) = (self.analysis()?, &self.image.inputs.kept.peaks);
+        let find = || analysis.peak().map(Vec::from_iter);
+        let peak = self.known(kept.get_or_find(analysis.digest(), false, find))?;
+        peak.first().copied()
+    }
+
+    pub fn code_hash(&self, sameness: Sameness) -> Option<u64> {
+        let Some((cubin, function)) = self.analyse() else {
+            let code = self.listed_code().filter(|_| sameness == Sameness::Exact)?;
+            return Some(fingerprint::of_listing(&code));
+        };
+        let fingerprints = (self.image.memo).get_or_compute(|| Fingerprints::new(cubin));
+        let exact = fingerprints.of(cubin, function, Sameness::Exact, None)?;
+        if sameness == Sameness::Exact {
+            return Some(exact);
+        }
+        let (analysis, kept) = (self.analysis()?, &self.image.inputs.kept);
+        let key = analysis.digest().map(|digest| (digest, exact));
+        kept.dataflow_hashes.get_or_find_one(key, || {
+            let find = || fingerprint::webs_hash(&analysis);
+            let webs = (kept.webs_hashes).get_or_find_one(analysis.register_likeness(), find)?;
+            fingerprints.of(cubin, function, sameness, Some((analysis, webs)))
+        })
     }
 
     fn report_obstacle(&self, obstacle: Obstacle) {

@@ -70,6 +70,18 @@ impl OpenFunction {
         (self.image.ptx()).map(|(_, module)| &module.functions[self.index])
     }
 
+    /// All of them at once. The directives come at little cost beside them, and are kept.
+    pub fn ptx_instructions(&self) -> Option<Vec<ptx::Instruction<'_>>> {
+        let (instructions, directives) = self.ptx()?.whole(self.image.ptx()?.0);
+        self.memo.get_or_compute(|| Some(directives));
+        Some(instructions)
+    }
+
+    pub fn ptx_directives(&self) -> Option<&[ptx::Directive]> {
+        let read = || Some(self.ptx()?.directives(self.image.ptx()?.0));
+        self.memo.get_or_compute(read).as_deref()
+    }
+
     pub fn mangled(&self) -> Cow<'_, str> {
         match self.sass() {
             Some((Cubin { elf, .. }, function)) => elf.symbol_name(&elf.symbols[function.symbol]),

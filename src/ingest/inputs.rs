@@ -9,15 +9,14 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::artifact::Artifact;
-use super::code::Peaks;
+use super::kept::KeptResults;
 use super::launch::Sidecar;
 use super::layout::Layouts;
 use super::name::Names;
-use super::predictions::KeptAccesses;
 use super::source::{Origin, Shelf, Source};
 use super::twins::LinkedKernels;
 use super::walk::{Explorer, Found};
-use super::{Assembly, File, Image, Work, folder};
+use super::{Assembly, File, Image, OpenImage, Work, folder};
 use crate::binary::hex;
 use crate::container::{Bytes, FileKind, ImageKind};
 use crate::error::{Error, Fault, FaultKind, Problem};
@@ -35,10 +34,9 @@ pub struct Inputs {
     pub(super) names: Names,
     pub(super) layouts: Layouts,
     pub(super) linked_kernels: LinkedKernels,
-    pub(super) peaks: Peaks,
+    pub(super) kept: KeptResults,
     /// The PTX files that would have been assembled if there were a ptxas.
     pub(super) unassembled: Vec<Arc<File>>,
-    pub(super) accesses: KeptAccesses,
     is_last_scan: AtomicBool,
     problems: Mutex<BTreeSet<Problem>>,
 }
@@ -74,10 +72,9 @@ impl Inputs {
             } else if seen.insert(folder::real_path(path)) {
                 listed.push((path.clone(), None, place));
             }
-            inputs.artifacts.push(Artifact {
-                id: artifact_id,
-                path: path.clone(),
-            });
+            inputs
+                .artifacts
+                .push(Artifact::new(artifact_id, path.clone()));
         }
         let explore = |(path, fault, place): (PathBuf, Option<Fault>, Place)| {
             let shown = path
@@ -107,10 +104,7 @@ impl Inputs {
         };
         let found = Found::new(path.to_owned(), Origin::Memory(bytes.clone()));
         let found = inputs.explorer().explore(found, &bytes, 0);
-        inputs.artifacts.push(Artifact {
-            id: 1,
-            path: path.into(),
-        });
+        inputs.artifacts.push(Artifact::new(1, path.into()));
         let place = Place {
             artifact_id: 1,
             is_named: true,
@@ -118,8 +112,19 @@ impl Inputs {
         inputs.index(vec![(found, place)], &Assembly::default())
     }
 
-    /// Says that no later scan will ask for layouts or accesses, so that they need not be kept.
-    pub fn begin_last_scan(&self) {
+    /// Says that no later scan will come, so that nothing need be kept for one. A file's bytes are
+    /// let go once all of its `images` are dropped.
+    pub fn begin_last_scan(&self, images: &[Arc<OpenImage>]) {
+        struct Lease(Arc<Source>);
+        impl Drop for Lease {
+            fn drop(&mut self) {
+                self.0.let_go();
+            }
+        }
+        for images in images.chunk_by(|a, b| a.file.id == b.file.id) {
+            let lease = Arc::new(Lease(images[0].file.source.clone()));
+            (images.iter()).for_each(|image| _ = image.memo.get_or_compute(|| lease.clone()));
+        }
         self.is_last_scan.store(true, Ordering::Relaxed);
     }
 
@@ -146,7 +151,11 @@ impl Inputs {
     }
 
     pub fn sha256(&self, file: &File) -> Option<String> {
-        let bytes = self.shelf.read(&file.source).ok()?;
+        let artifact = &self.artifacts[file.artifact_id as usize - 1];
+        if let Some(hash) = artifact.known_hash.get().filter(|_| file.is_named) {
+            return Some(hash.clone());
+        }
+        let bytes = self.shelf.read_once(&file.source).ok()?;
         Some(hex(&Sha256::digest(&*bytes))).filter(|_| bytes.len() as u64 == file.size)
     }
 

@@ -9,6 +9,7 @@ mod folder;
 mod function;
 mod image;
 mod inputs;
+mod kept;
 mod launch;
 mod layout;
 mod listed;

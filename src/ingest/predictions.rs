@@ -1,65 +1,23 @@
 //! What a function's accesses and loops are predicted to cost, for the block that it is assumed to run in.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
-
 use super::OpenFunction;
-use crate::analysis::Obstacle;
 use crate::analysis::access::{self, Access, Layout, Threads};
-use crate::analysis::timing::{self, Schedule};
-use crate::sync::lock;
-
-/// Enough for the largest wheels.
-const MOST_KEPT_BYTES: usize = 256 << 20;
-/// Enough to find most kernels that a library repeats.
-const MOST_RECENT_BYTES: usize = 48 << 20;
-
-type Found = Result<Arc<[Access]>, Obstacle>;
-type Key = (u128, Threads);
-
-/// The accesses of each distinct piece of code. Libraries repeat kernels, and one query may scan them several times.
-#[derive(Default)]
-pub(super) struct KeptAccesses {
-    found: Mutex<HashMap<Key, Arc<OnceLock<Found>>>>,
-    bytes: AtomicUsize,
-}
-
-impl KeptAccesses {
-    fn forget_if_large(&self) {
-        if self.bytes.load(Ordering::Relaxed) > MOST_RECENT_BYTES {
-            self.bytes.store(0, Ordering::Relaxed);
-            lock(&self.found).clear();
-        }
-    }
-
-    fn get_or_compute(&self, key: Key, find: impl FnOnce() -> Found) -> Found {
-        let place = match self.bytes.load(Ordering::Relaxed) < MOST_KEPT_BYTES {
-            true => lock(&self.found).entry(key).or_default().clone(),
-            false => lock(&self.found).get(&key).cloned().unwrap_or_default(),
-        };
-        let count = |accesses: &Arc<[Access]>| {
-            _ = self
-                .bytes
-                .fetch_add(size_of_val(&**accesses), Ordering::Relaxed)
-        };
-        place.get_or_init(|| find().inspect(count)).clone()
-    }
-}
+use crate::analysis::timing::{self, Slot, Totals};
 
 impl OpenFunction {
     pub fn accesses(&self) -> Option<&[Access]> {
         let find = || {
             let (analysis, threads) = (self.analysis()?, self.threads());
-            let find = || access::accesses(&analysis, threads).map(Arc::from);
-            let inputs = &self.image.inputs;
-            if inputs.is_last_scan() {
-                inputs.accesses.forget_if_large();
-            }
-            self.known(match analysis.digest() {
-                Some(digest) => inputs.accesses.get_or_compute((digest, threads), find),
-                None => find(),
-            })
+            let (inputs, key) = (
+                &self.image.inputs,
+                analysis.digest().map(|it| (it, threads)),
+            );
+            let find = || {
+                let key = access::likeness(&analysis).map(|it| (it, threads));
+                let find = || access::accesses(&analysis, threads);
+                inputs.kept.like_accesses.get_or_find(key, false, find)
+            };
+            self.known((inputs.kept.accesses).get_or_find(key, !inputs.is_last_scan(), find))
         };
         self.memo.get_or_compute(find).as_deref()
     }
@@ -75,17 +33,21 @@ impl OpenFunction {
     }
 
     /// For each loop.
-    pub fn schedules(&self) -> &[Option<Schedule>] {
+    pub fn schedules(&self) -> Vec<Option<Vec<Slot>>> {
+        let accesses = || self.accesses().unwrap_or_default();
+        let find = || self.known(timing::schedules(&self.analysis()?, accesses));
+        find().unwrap_or_default()
+    }
+
+    /// Of the loop with this place in `Loops::all`.
+    pub fn loop_totals(&self, index: usize) -> Option<Totals> {
+        let accesses = || self.accesses().unwrap_or_default();
         let find = || {
-            let analysis = self.analysis()?;
-            self.known(timing::schedules(&analysis, || {
-                self.accesses().unwrap_or_default()
-            }))
+            let (analysis, kept) = (self.analysis()?, &self.image.inputs.kept.loop_totals);
+            let key = analysis.digest().map(|digest| (digest, self.threads()));
+            self.known(kept.get_or_find(key, false, || timing::totals(&analysis, accesses)))
         };
-        self.memo
-            .get_or_compute(find)
-            .as_deref()
-            .unwrap_or_default()
+        *self.memo.get_or_compute(find).as_ref()?.get(index)?
     }
 
     fn threads(&self) -> Threads {

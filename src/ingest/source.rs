@@ -33,6 +33,11 @@ impl Source {
         Arc::new(Self { origin, held })
     }
 
+    /// Frees its bytes, which can still be read again.
+    pub fn let_go(&self) {
+        *lock(&self.held) = None;
+    }
+
     pub fn disk_path(&self) -> Option<&Path> {
         match &self.origin {
             Origin::Disk(path) => Some(path),
@@ -63,21 +68,38 @@ impl Shelf {
         }
     }
 
+    /// As [`Self::read`], but what it has to unpack takes no scan's source off the shelf.
+    pub fn read_once(&self, source: &Source) -> Result<Bytes, Fault> {
+        let held = lock(&source.held).clone();
+        held.map_or_else(|| self.fetch(source), Ok)
+    }
+
     pub fn read(&self, source: &Arc<Source>) -> Result<Bytes, Fault> {
         // Locked throughout, so that threads wait for one unpacking and do not each do their own.
         let mut held = lock(&source.held);
-        let bytes = match (&*held, &source.origin) {
-            (Some(bytes), _) | (None, Origin::Memory(bytes)) => return Ok(bytes.clone()),
-            (None, Origin::Disk(path)) => Bytes::map(path)?,
-            (None, Origin::Inside(parent, packed)) => match packed.unpack(&self.read(parent)?)? {
-                bytes if packed.compression == Compression::None => return Ok(bytes),
-                bytes => bytes,
-            },
-        };
+        if let Some(bytes) = &*held {
+            return Ok(bytes.clone());
+        }
+        let bytes = self.fetch(source)?;
+        match &source.origin {
+            Origin::Memory(_) => return Ok(bytes),
+            Origin::Inside(_, packed) if packed.compression == Compression::None => {
+                return Ok(bytes);
+            }
+            _ => {}
+        }
         *held = Some(bytes.clone());
         drop(held);
         self.remember(source);
         Ok(bytes)
+    }
+
+    fn fetch(&self, source: &Source) -> Result<Bytes, Fault> {
+        match &source.origin {
+            Origin::Memory(bytes) => Ok(bytes.clone()),
+            Origin::Disk(path) => Ok(Bytes::map(path)?),
+            Origin::Inside(parent, packed) => packed.unpack(&self.read(parent)?),
+        }
     }
 
     fn remember(&self, source: &Arc<Source>) {

@@ -54,6 +54,11 @@ impl<'a> Lexer<'a> {
         self.at
     }
 
+    /// All that it may read, and what comes before.
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
     pub fn peek(&self) -> Option<&'a [u8]> {
         self.clone().next()
     }
@@ -69,6 +74,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// As [`Self::eat`], at less cost, for a byte that is a token by itself.
+    #[inline]
     pub fn eat_byte(&mut self, expected: u8) -> bool {
         let before = self.at;
         self.skip_space_and_comments();
@@ -80,12 +86,8 @@ impl<'a> Lexer<'a> {
     /// Takes all that comes before the next `;`, if it has only single spaces, no comment and no string.
     pub fn tidy_rest_of_statement(&mut self) -> Option<&'a [u8]> {
         let rest = self.text[self.at..].trim_ascii_start();
-        let mut previous = 0;
-        let length = rest.iter().position(|&byte| {
-            let is_gap = std::mem::replace(&mut previous, byte) == byte && byte == b' ';
-            is_gap || matches!(byte, ..b' ' | b';' | b'/' | b'#' | b'"')
-        })?;
-        (rest[length] == b';').then(|| {
+        let length = tidy_length(rest);
+        (rest.get(length) == Some(&b';')).then(|| {
             self.at = self.text.len() - rest.len() + length;
             rest[..length].trim_ascii_end()
         })
@@ -136,7 +138,17 @@ impl<'a> Lexer<'a> {
             .map_or(self.text.len(), |offset| from + offset)
     }
 
+    #[inline(always)]
     fn skip_space_and_comments(&mut self) {
+        let rest = &self.text[self.at..];
+        let space = rest.iter().take_while(|&&byte| byte <= b' ').count();
+        self.at += space;
+        if matches!(rest.get(space), Some(b'/' | b'#')) {
+            self.skip_from_comment();
+        }
+    }
+
+    fn skip_from_comment(&mut self) {
         loop {
             self.at = match self.text[self.at..] {
                 [..=b' ', ..] => self.at + 1,
@@ -175,6 +187,7 @@ impl<'a> Lexer<'a> {
 impl<'a> Iterator for Lexer<'a> {
     type Item = &'a [u8];
 
+    #[inline]
     fn next(&mut self) -> Option<&'a [u8]> {
         self.skip_space_and_comments();
         let first = *self.text.get(self.at)?;
@@ -187,6 +200,33 @@ impl<'a> Iterator for Lexer<'a> {
         }
         Some(&self.text[self.token_start..self.at])
     }
+}
+
+/// How many bytes come before a `;`, a comment, a string, or a gap other than one space.
+#[inline]
+fn tidy_length(text: &[u8]) -> usize {
+    // Eight bytes at a time. The top bit of the first byte that matches is set, and none below it.
+    let every = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    let below = |bytes: u64, limit: u8| bytes.wrapping_sub(every(limit)) & !bytes & every(0x80);
+    let eight_from = |start: usize| match text[start..].first_chunk() {
+        Some(bytes) => u64::from_le_bytes(*bytes),
+        None => (text[start..].iter().rev()).fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
+    };
+    let mut length = 0;
+    while length < text.len() {
+        let (bytes, following) = (eight_from(length), eight_from(length + 1));
+        let ends = below(bytes, b' ')
+            | below(bytes ^ every(b';'), 1)
+            | below(bytes ^ every(b'/'), 1)
+            // `"` or `#`.
+            | below(bytes ^ every(b'"'), 2)
+            | below((bytes ^ every(b' ')) | (following ^ every(b' ')), 1);
+        length += ends.trailing_zeros() as usize / 8;
+        if ends != 0 {
+            break;
+        }
+    }
+    length
 }
 
 /// A PTX integer literal, which is written as in C.
@@ -203,4 +243,30 @@ fn integer(token: &[u8]) -> Option<u32> {
 /// A token as text.
 pub fn string(token: &[u8]) -> String {
     text(token).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tidy_text_ends_where_a_look_at_each_byte_says() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..20_000 {
+            let byte = |_| match random.u8(..8) {
+                0 => random.u8(..),
+                1 => b' ',
+                _ => b"r%1,.!$:"[random.usize(..8)],
+            };
+            let text: Vec<_> = (0..30).map(byte).collect();
+            let ends = |&at: &usize| {
+                matches!(
+                    text[at..],
+                    [..b' ' | b';' | b'/' | b'#' | b'"', ..] | [b' ', b' ', ..]
+                )
+            };
+            let expected = (0..text.len()).find(ends).unwrap_or(text.len());
+            assert_eq!(tidy_length(&text), expected, "{text:?}");
+        }
+    }
 }

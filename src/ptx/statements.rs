@@ -7,6 +7,10 @@ use super::Function;
 use super::lexer::{Lexer, string};
 use crate::binary::text;
 
+/// Of text for each instruction of a function.
+const LEAST_USUAL_BYTES: usize = 28;
+const CHECKED_AT_ONCE: usize = 4 << 10;
+
 /// A launch directive, declaration or pragma.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Directive {
@@ -76,6 +80,22 @@ pub struct Location {
 impl Function {
     /// The directives of the header, then those of the body but for `.loc`. `text` is the module's.
     pub fn directives(&self, text: &[u8]) -> Vec<Directive> {
+        self.read(text, |body, _| body.lexer.skip_statement())
+    }
+
+    /// Its instructions and its directives, at less cost than each by itself.
+    pub fn whole<'a>(&self, text: &'a [u8]) -> (Vec<Instruction<'a>>, Vec<Directive>) {
+        let mut code = Vec::with_capacity(self.range.len() / LEAST_USUAL_BYTES);
+        let directives = self.read(text, |body, first| code.extend(body.instruction(first)));
+        (code, directives)
+    }
+
+    /// Gathers the directives, and hands over each instruction after its first token.
+    fn read<'a>(
+        &self,
+        text: &'a [u8],
+        mut instruction: impl FnMut(&mut Statements<'a>, &'a [u8]),
+    ) -> Vec<Directive> {
         let mut header = Lexer::new(
             text,
             self.directives_start..self.body_start.saturating_sub(1),
@@ -96,7 +116,7 @@ impl Function {
         while let Some(start) = body.next_start() {
             match start.strip_prefix(b".") {
                 Some(name) => directives.push(body.directive(name)),
-                None => body.lexer.skip_statement(),
+                None => instruction(&mut body, start),
             }
         }
         directives
@@ -121,6 +141,7 @@ impl Function {
     fn statements<'a>(&self, text: &'a [u8]) -> Statements<'a> {
         Statements {
             lexer: Lexer::new(text, self.body_start..self.range.end),
+            checked: (0, ""),
             label: None,
             location: None,
             inlined_at: None,
@@ -130,6 +151,8 @@ impl Function {
 
 struct Statements<'a> {
     lexer: Lexer<'a>,
+    /// Some of the text that is known to be UTF-8, after where it starts.
+    checked: (usize, &'a str),
     label: Option<&'a [u8]>,
     location: Option<Location>,
     inlined_at: Option<Location>,
@@ -137,6 +160,7 @@ struct Statements<'a> {
 
 impl<'a> Statements<'a> {
     /// The first token of the next directive or instruction.
+    #[inline]
     fn next_start(&mut self) -> Option<&'a [u8]> {
         loop {
             match self.lexer.next()? {
@@ -160,6 +184,20 @@ impl<'a> Statements<'a> {
         }
     }
 
+    /// The text from `start` to the lexer, if it is UTF-8. Checking much at once costs far less for each byte.
+    #[inline]
+    fn checked_since(&mut self, start: usize) -> Option<&'a str> {
+        let end = self.lexer.offset();
+        if end > self.checked.0 + self.checked.1.len() {
+            let ahead = &self.lexer.text()[start..];
+            let ahead = &ahead[..ahead.len().min(CHECKED_AT_ONCE.max(end - start))];
+            self.checked = (start, str::from_utf8(ahead).ok()?);
+        }
+        let (first, text) = self.checked;
+        text.get(start - first..end - first)
+    }
+
+    #[inline]
     fn instruction(&mut self, mut first: &'a [u8]) -> Option<Instruction<'a>> {
         let offset = self.lexer.token_start();
         let mut guard = None;
@@ -173,17 +211,36 @@ impl<'a> Statements<'a> {
             });
             first = self.lexer.next()?;
         }
-        let mut parts = first.splitn(2, |&byte| byte == b'.');
+        let start = self.lexer.token_start();
+        let dot = first.iter().position(|&byte| byte == b'.');
+        let (opcode, modifiers) = dot.map_or((first.len(), first.len()), |at| (at, at + 1));
+        let operands = self.lexer.tidy_rest_of_statement();
+        let whole = operands.and_then(|_| self.checked_since(start));
+        let parts = whole.and_then(|whole| {
+            let operands = whole.get(first.len()..)?.trim_ascii();
+            Some([
+                whole.get(..opcode)?,
+                whole.get(modifiers..first.len())?,
+                operands,
+            ])
+        });
+        let [opcode, modifiers, operands] = match parts {
+            Some([opcode, modifiers, operands]) => {
+                [opcode.into(), modifiers.into(), operands.into()]
+            }
+            None => [
+                text(&first[..opcode]),
+                text(&first[modifiers..]),
+                operands.map_or_else(|| join_until(&mut self.lexer, |it| it == b";").into(), text),
+            ],
+        };
         Some(Instruction {
             offset,
             label: self.label.take().map(text),
             guard,
-            opcode: text(parts.next()?),
-            modifiers: text(parts.next().unwrap_or_default()),
-            operands: match self.lexer.tidy_rest_of_statement() {
-                Some(operands) => text(operands),
-                None => join_until(&mut self.lexer, |token| token == b";").into(),
-            },
+            opcode,
+            modifiers,
+            operands,
             location: self.location,
             inlined_at: self.inlined_at,
         })

@@ -142,13 +142,16 @@ impl<'a> Code<'a> {
             .or_else(|| self.text(index)?.registers(self.sm))
     }
 
+    pub fn predicate_results(&self, index: usize) -> Option<PredicateResults> {
+        self.opcode(index).map(PredicateResults::of)
+    }
+
     /// Bit n is set if the instruction may write Pn.
     #[inline]
     pub fn predicate_writes(&self, index: usize) -> u8 {
-        let Some(opcode) = self.opcode(index) else {
+        let Some(results) = self.predicate_results(index) else {
             return predicates::ALL;
         };
-        let results = PredicateResults::of(opcode);
         match (self.decodable(index), self.text(index)) {
             (Some((_, word)), _) => results.written_by_word(word),
             (None, text) => text.map_or(predicates::ALL, |text| results.written_by_text(text)),

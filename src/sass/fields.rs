@@ -8,7 +8,7 @@ use super::template::{Format, Part, Source, Template};
 use super::{Decoder, Word};
 
 /// `constant + weight * field`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Number {
     field: Field,
     is_signed: bool,
@@ -19,6 +19,8 @@ pub struct Number {
 impl Number {
     /// The guard's predicate.
     pub const GUARD: Self = Self::plain(Field(12, 3));
+    /// The same, and above it whether it is negated.
+    pub const NEGATABLE_GUARD: Self = Self::plain(Field(12, 4));
     /// Shorter literals, such as a truth table or a shift count, say what an instruction does.
     const LONG_BITS: u8 = 10;
 
@@ -57,9 +59,25 @@ impl Number {
         ((bits ^ sign) - sign).wrapping_mul(self.weight.into()) + i64::from(self.constant)
     }
 
-    pub fn plus(self, more: i16) -> Self {
-        let constant = self.constant + more;
-        Self { constant, ..self }
+    /// `None` if it is too long for one.
+    pub fn name(self) -> Option<Name> {
+        let Field(shift, bits) = self.field;
+        (bits <= 8 && shift % 64 + bits <= 64 && !self.is_signed).then(|| Name {
+            first: self.constant.cast_unsigned(),
+            shift,
+            mask: u8::MAX >> (8 - bits),
+            weight: self.weight,
+        })
+    }
+
+    /// Both as one number, if `higher` lies right above it.
+    pub fn beside(self, higher: Self) -> Option<Self> {
+        let (Field(first, bits), Field(next, more)) = (self.field, higher.field);
+        (first + bits == next).then(|| Self::plain(Field(first, bits + more)))
+    }
+
+    pub fn width(self) -> u8 {
+        self.field.1
     }
 
     pub fn mask(self) -> u128 {
@@ -77,10 +95,70 @@ impl Number {
     }
 }
 
+/// The number of a register or a predicate: a short [`Number`], read with a few instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    first: u16,
+    shift: u8,
+    mask: u8,
+    weight: i8,
+}
+
+impl Name {
+    /// The same in every word.
+    pub const fn fixed(first: u16) -> Self {
+        Self {
+            first,
+            shift: 0,
+            mask: 0,
+            weight: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(self, word: Word) -> u16 {
+        let halves = [word.0 as u64, (word.0 >> 64) as u64];
+        let bits = (halves[usize::from(self.shift >= 64)] >> (self.shift % 64)) as u8 & self.mask;
+        (self.first).wrapping_add_signed(i16::from(bits) * i16::from(self.weight))
+    }
+
+    /// Those of a word that it reads.
+    pub fn bits(self) -> u128 {
+        u128::from(self.mask) << self.shift
+    }
+
+    /// Its number in a word of zeros, and so that of one that is [`Self::fixed`].
+    pub fn least(self) -> u16 {
+        self.first
+    }
+
+    pub fn plus(self, more: u16) -> Self {
+        let first = self.first.wrapping_add(more);
+        Self { first, ..self }
+    }
+
+    /// Cuts its field to this power of two.
+    pub fn modulo(self, limit: u16) -> Self {
+        let mask = self.mask & (limit - 1) as u8;
+        Self { mask, ..self }
+    }
+}
+
+impl Span {
+    pub fn name(self) -> Name {
+        Name {
+            first: 0,
+            shift: self.0,
+            mask: u8::MAX,
+            weight: 1,
+        }
+    }
+}
+
 /// The numbers of one operand that are [`Number`]s.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OperandFields {
-    /// The register, predicate, literal, constant bank or descriptor. Of a `float`, its bits.
+    /// The register, predicate, literal, constant bank or descriptor. Of a `float` or a `half`, its bits.
     pub value: Option<Number>,
     pub base: Option<Number>,
     pub uniform: Option<Number>,
@@ -104,6 +182,9 @@ impl OperandFields {
                 }
                 Source::Float(Format::F32, first) => {
                     fields.value = Some(Number::plain(Field(first, 32)));
+                }
+                Source::Float(Format::F16, first) => {
+                    fields.value = Some(Number::plain(Field(first, 16)));
                 }
                 Source::Float(..) | Source::Named(..) => {}
             }

@@ -65,12 +65,17 @@ impl Flow {
     /// The flow of the instruction at `pc` in code for compute capability `sm` (90 for sm_90a).
     #[inline]
     pub fn of(word: Word, pc: u32, sm: u32) -> Self {
-        // Every transfer's opcode has these bits, and few others have.
-        if word.bits(5, 4) == 0b1010 {
+        if Self::may_transfer(word) {
             Self::of_control_word(word, pc, sm)
         } else {
             Self::default()
         }
+    }
+
+    /// Every transfer's opcode has these bits, and few others have.
+    #[inline]
+    pub fn may_transfer(word: Word) -> bool {
+        word.bits(5, 4) == 0b1010
     }
 
     /// The flow of an instruction that came without its encoding.

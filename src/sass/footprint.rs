@@ -109,14 +109,16 @@ impl Footprints {
             return None;
         }
         let opcodes = &table.spellings[usize::from(*form.mnemonic.first()?)].1;
-        let results = opcodes
+        let mut results = opcodes
             .iter()
             .flatten()
             .map(|it| PredicateResults::of(it.0));
         let mut plan = Plan {
             first_row: self.fields.len() as u32,
             is_uniform: form.uniform,
-            predicates: results.reduce(PredicateResults::or)?,
+            predicates: results
+                .next()
+                .filter(|&first| results.all(|it| it == first))?,
             ..Plan::default()
         };
         let mut filled = 0;

@@ -5,6 +5,7 @@ mod builtin;
 mod class;
 mod code;
 mod decoder;
+mod facts;
 mod fields;
 mod flow;
 mod footprint;
@@ -25,9 +26,10 @@ mod word;
 pub use class::{Class, Space};
 pub use code::{Code, FIRST_SM, index_of, pc_of};
 pub use decoder::Decoder;
-pub use fields::{Number, OperandFields};
+pub use facts::{ByShape, Shapes};
+pub use fields::{Name, Number, OperandFields};
 pub use flow::{Flow, Transfer, target_pc};
-pub use footprint::{Footprint, Footprints};
+pub use footprint::Footprint;
 pub use instruction::{
     Address, Float, Guard, Instruction, Mnemonic, Modifiers, Operand, PT, Value,
 };
@@ -35,6 +37,5 @@ pub use parse::is_opcode;
 pub use registers::{RZ, RegisterRange, RegisterRanges, Registers, STACK_POINTER};
 #[cfg(test)]
 pub use shape::tests::for_twins;
-pub use shape::{ByShape, Facts};
 pub use table::Span;
 pub use word::Word;

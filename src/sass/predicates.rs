@@ -6,7 +6,7 @@ use super::{Class, Instruction, PT, Value, Word};
 pub const ALL: u8 = (1 << PT) - 1;
 
 /// Where an opcode keeps its predicate results. Each mask is `ALL` or 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PredicateResults {
     /// In bits 81 to 83.
     first: u8,
@@ -38,12 +38,9 @@ impl PredicateResults {
         }
     }
 
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            first: self.first | other.first,
-            second: self.second | other.second,
-            anywhere: self.anywhere | other.anywhere,
-        }
+    /// Those of a word that name them.
+    pub fn bits(self) -> u128 {
+        u128::from(self.first & 7) << 81 | u128::from(self.second & 7) << 84
     }
 
     #[inline]

@@ -1,79 +1,25 @@
-//! Remembers facts about instructions by their shape: the word without its scheduling fields, the
-//! numbers of its registers and predicates, and its long literals.
-//!
-//! A library has tens of millions of instructions and a few thousand shapes, and a look-up costs far less
-//! than decoding. A shape does tell whether a name is `RZ`, `URZ` or `PT`, and whether a literal is 0.
+//! The shape of an instruction: its word without the scheduling fields, the numbers of its registers and
+//! predicates, and its long literals. It does tell whether a name is `RZ`, `URZ` or `PT`, and whether a literal is 0.
 
 use std::sync::OnceLock;
-
-use foldhash::HashMap;
 
 use super::alias::deciding_bits;
 use super::fields::Number;
 use super::lookup::{Field, Key};
 use super::table::{Form, Span, Table};
 use super::template::{Part, Source, Template, zero_uniform};
-use super::{Code, Decoder, PT, RZ, Value, Word};
-
-const MOST_SHAPES: usize = 1 << 14;
-
-/// For a fact that all words of one shape share.
-pub struct ByShape<T> {
-    by_sm: HashMap<u32, HashMap<u128, Option<T>>>,
-}
-
-impl<T> Default for ByShape<T> {
-    fn default() -> Self {
-        let by_sm = HashMap::default();
-        Self { by_sm }
-    }
-}
-
-impl<T> ByShape<T> {
-    pub fn of<'a>(&'a mut self, code: &Code<'a>) -> Facts<'a, T> {
-        Facts {
-            shapes: Shapes::for_sm(code.sm()),
-            words: code.bytes().unwrap_or_default().as_chunks().0,
-            known: self.by_sm.entry(code.sm()).or_default(),
-            of_text: None,
-        }
-    }
-}
-
-/// The facts about one function's instructions.
-pub struct Facts<'a, T> {
-    shapes: Option<&'static Shapes>,
-    words: &'a [[u8; Word::SIZE]],
-    known: &'a mut HashMap<u128, Option<T>>,
-    of_text: Option<T>,
-}
-
-impl<T> Facts<'_, T> {
-    /// What `find` says of the instruction with this index, or said of another of its shape.
-    #[inline(always)]
-    pub fn get(&mut self, index: usize, find: impl FnOnce() -> Option<T>) -> Option<&T> {
-        let Some((shapes, bytes)) = self.shapes.zip(self.words.get(index)) else {
-            self.of_text = find();
-            return self.of_text.as_ref();
-        };
-        if self.known.len() >= MOST_SHAPES {
-            self.known.clear();
-        }
-        let shape = shapes.of(Word(u128::from_le_bytes(*bytes)));
-        self.known.entry(shape).or_insert_with(find).as_ref()
-    }
-}
+use super::{Decoder, PT, RZ, Value, Word};
 
 /// How the words of one architecture become shapes.
-struct Shapes {
+pub struct Shaper {
     /// By `Word::form`, a place in `blanks`.
     places: Vec<u16>,
     blanks: Vec<Blanks>,
 }
 
-impl Shapes {
-    fn for_sm(sm: u32) -> Option<&'static Self> {
-        static MADE: [OnceLock<Shapes>; 256] = [const { OnceLock::new() }; _];
+impl Shaper {
+    pub fn for_sm(sm: u32) -> Option<&'static Self> {
+        static MADE: [OnceLock<Shaper>; 256] = [const { OnceLock::new() }; _];
         let table = Decoder::for_sm(sm)?.table();
         Some(
             MADE.get(sm as usize)?
@@ -82,20 +28,20 @@ impl Shapes {
     }
 
     fn new(table: &Table, zero_uniform: u8) -> Self {
-        let mut shapes = Self {
+        let mut shaper = Self {
             places: vec![0; Word::FORMS],
             blanks: vec![Uses::default().blanks()],
         };
         for form in &table.forms {
-            shapes.places[usize::from(form.form)] = shapes.blanks.len() as u16;
-            (shapes.blanks).push(Uses::of(table, form, zero_uniform).blanks());
+            shaper.places[usize::from(form.form)] = shaper.blanks.len() as u16;
+            (shaper.blanks).push(Uses::of(table, form, zero_uniform).blanks());
         }
-        shapes
+        shaper
     }
 
     /// The highest bit of each blank field says whether the field has its special value.
     #[inline(always)]
-    fn of(&self, word: Word) -> u128 {
+    pub fn shape(&self, word: Word) -> u128 {
         let blanks = &self.blanks[usize::from(self.places[word.form()])];
         let matches = !(word.0 ^ blanks.special);
         // A field's lower bits carry into its highest only if all of them match.
@@ -240,15 +186,15 @@ pub mod tests {
         let (mut random, mut compared) = (fastrand::Rng::with_seed(2), 0);
         for sm in [70, 75, 80, 86, 89, 90, 100, 103, 107, 110, 120] {
             let decoder = Decoder::for_sm(sm).unwrap();
-            let (shapes, forms) = (Shapes::for_sm(sm).unwrap(), &decoder.table().forms);
+            let (shaper, forms) = (Shaper::for_sm(sm).unwrap(), &decoder.table().forms);
             for form in forms.iter().cycle().take(8 * forms.len()) {
                 let form = u128::from(form.form);
                 let bits = random.u128(..) & random.u128(..) | 0xff << (8 * random.u32(2..12));
                 let word = Word(bits & !(0xfff | 1 << 91) | form & 0xfff | form >> 12 << 91);
-                let kept = shapes.blanks[usize::from(shapes.places[word.form()])].kept;
+                let kept = shaper.blanks[usize::from(shaper.places[word.form()])].kept;
                 let twin = (0..64)
                     .map(|_| Word(word.0 ^ random.u128(..) & random.u128(..) & !kept))
-                    .find(|&twin| shapes.of(twin) == shapes.of(word));
+                    .find(|&twin| shaper.shape(twin) == shaper.shape(word));
                 if let Some(twin) = twin.filter(|_| decoder.decode(word, 0).is_some()) {
                     check(sm, [word, twin]);
                     compared += 1;

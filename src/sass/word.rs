@@ -87,6 +87,12 @@ impl Word {
         self.bits(116, 6) as u8
     }
 
+    /// Whether it sets or waits for any.
+    #[inline]
+    pub fn uses_scoreboards(self) -> bool {
+        self.bits(110, 12) != 0o77
+    }
+
     /// One bit for each source slot that stays in the operand reuse cache.
     pub fn reuse_mask(self) -> u8 {
         self.bits(122, 4) as u8

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Cell, Rows, Table};
-use crate::ingest::{File, Inputs, content_hash};
+use crate::ingest::{File, Inputs};
 
 pub(super) static TABLE: Table = Table::Inputs(&Rows::<Arc<Inputs>, usize> {
     rows: |inputs| (0..inputs.artifacts.len()).collect(),
@@ -15,7 +15,7 @@ pub(super) static TABLE: Table = Table::Inputs(&Rows::<Arc<Inputs>, usize> {
             inputs.artifacts[index].path.to_string_lossy().into()
         }),
         ("sha256", |inputs, &index| {
-            content_hash(&inputs.artifacts[index].path).ok().into()
+            inputs.artifacts[index].sha256().into()
         }),
         ("file_size", |inputs, &index| {
             total(inputs, index, |file| file.size)

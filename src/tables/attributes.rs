@@ -1,5 +1,8 @@
 //! The `attributes` table.
 
+use std::cell::OnceCell;
+use std::fmt::Write;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -12,18 +15,37 @@ use crate::cubin::{Attribute, Elf, Param};
 use crate::ingest::{OpenFunction, OpenImage};
 
 struct Record {
-    function: Option<Arc<OpenFunction>>,
+    function: Option<Rc<OpenFunction>>,
+    content: Rc<Content>,
+}
+
+/// Kernels repeat most records, whose texts are then made once.
+struct Content {
     id: u8,
     format: u8,
-    payload: Vec<u8>,
+    payload: Box<[u8]>,
+    raw: OnceCell<String>,
+    decoded: OnceCell<Option<String>>,
+}
+
+impl Content {
+    fn new(record: Attribute) -> Rc<Self> {
+        Rc::new(Self {
+            id: record.id,
+            format: record.format,
+            payload: record.payload.into(),
+            raw: OnceCell::new(),
+            decoded: OnceCell::new(),
+        })
+    }
 }
 
 impl Record {
     fn attribute(&self) -> Attribute<'_> {
         Attribute {
-            id: self.id,
-            format: self.format,
-            payload: &self.payload,
+            id: self.content.id,
+            format: self.content.format,
+            payload: &self.content.payload,
         }
     }
 
@@ -44,24 +66,25 @@ pub(super) static TABLE: Table = Table::Images(&Rows::<Arc<OpenImage>, Record> {
         ("mangled", |_, record| {
             record.of_function(|f| f.mangled().into())
         }),
-        ("attribute_id", |_, record| record.id.into()),
+        ("attribute_id", |_, record| record.content.id.into()),
         ("attribute", |_, record| record.attribute().name().into()),
         ("format", |_, record| {
             record.attribute().format_name().into()
         }),
         ("value", |_, record| record.attribute().number().into()),
         ("words", |_, record| {
-            (record.payload.len() >= 4)
-                .then(|| words(&record.payload).map(i64::from).collect::<Vec<_>>())
+            let payload = &record.content.payload;
+            (payload.len() >= 4)
+                .then(|| words(payload).map(i64::from).collect::<Vec<_>>())
                 .into()
         }),
         ("decoded", |image, record| {
-            image
-                .cubin()
-                .and_then(|cubin| decoded(&cubin.elf, record.attribute()))
-                .into()
+            let decode = || decoded(&image.cubin()?.elf, record.attribute());
+            record.content.decoded.get_or_init(decode).as_ref().into()
         }),
-        ("raw", |_, record| hex(&record.payload).into()),
+        ("raw", |_, Record { content, .. }| {
+            content.raw.get_or_init(|| hex(&content.payload)).into()
+        }),
     ],
 });
 
@@ -73,12 +96,12 @@ fn rows(image: &Arc<OpenImage>) -> Vec<Record> {
     for (info, function) in cubin
         .functions
         .iter()
-        .zip(image.functions().into_iter().map(Arc::new))
+        .zip(image.functions().into_iter().map(Rc::new))
     {
         by_section.insert(info.info_section, function.clone());
         by_symbol.insert(info.symbol, function);
     }
-    let mut rows = Vec::new();
+    let (mut rows, mut contents) = (Vec::new(), HashMap::default());
     for (index, _) in
         (cubin.elf.sections.iter().enumerate()).filter(|(_, section)| section.kind == SHT_CUDA_INFO)
     {
@@ -90,9 +113,9 @@ fn rows(image: &Arc<OpenImage>) -> Vec<Record> {
                         Some(symbol) => by_symbol.get(&symbol).cloned(),
                         None => by_section.get(&Some(index)).cloned(),
                     },
-                    id: record.id,
-                    format: record.format,
-                    payload: record.payload.to_vec(),
+                    content: (contents.entry((record.id, record.format, record.payload)))
+                        .or_insert_with(|| Content::new(record))
+                        .clone(),
                 }),
         );
     }
@@ -100,11 +123,13 @@ fn rows(image: &Arc<OpenImage>) -> Vec<Record> {
 }
 
 fn decoded(elf: &Elf, record: Attribute) -> Option<String> {
-    let list = |show: &dyn Fn(u32) -> String| {
-        words(record.payload)
-            .map(show)
-            .collect::<Vec<_>>()
-            .join(", ")
+    let list = |show: &dyn Fn(&mut String, u32) -> std::fmt::Result| {
+        let mut text = String::with_capacity(2 * record.payload.len());
+        for (place, word) in words(record.payload).enumerate() {
+            text.push_str(if place == 0 { "" } else { ", " });
+            _ = show(&mut text, word);
+        }
+        text
     };
     if let Some(Param {
         ordinal,
@@ -119,23 +144,21 @@ fn decoded(elf: &Elf, record: Attribute) -> Option<String> {
     Some(match (record.id, record.number()) {
         _ if record.payload.is_empty() => return None,
         (id::MAX_THREADS | id::REQNTID | id::CTA_PER_CLUSTER, _) => {
-            list(&|count| count.to_string())
+            list(&|text, count| write!(text, "{count}"))
         }
         (id::PARAM_CBANK, _) => format!(
             "offset {:#x}, size {}",
             u16_at(record.payload, 4)?,
             u16_at(record.payload, 6)?
         ),
-        (id::EXTERNS, _) => list(&|index| {
-            elf.symbols
-                .get(index as usize)
-                .map(|symbol| elf.symbol_name(symbol).into_owned())
-                .unwrap_or_default()
+        (id::EXTERNS, _) => list(&|text, index| {
+            let symbol = elf.symbols.get(index as usize);
+            symbol.map_or(Ok(()), |it| text.write_str(&elf.symbol_name(it)))
         }),
         (id::MIN_STACK_SIZE, Some(u32::MAX)) => "unknown".to_owned(),
         (_, Some(number)) if !record.name().is_some_and(|name| name.ends_with("OFFSETS")) => {
             number.to_string()
         }
-        _ => list(&|word| format!("{word:#x}")),
+        _ => list(&|text, word| write!(text, "{word:#x}")),
     })
 }

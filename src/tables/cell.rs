@@ -3,15 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use arrow::array::{
-    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder,
-    StringViewBuilder, UInt32Array,
-};
-use arrow::compute::take;
+use arrow::array::{ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder};
 use arrow::datatypes::DataType;
 
-/// Arrow keeps a text up to this long within its row.
-const INLINE_TEXT_BYTES: usize = 12;
+use super::text::TextBuilder;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell<'a> {
@@ -63,7 +58,7 @@ pub enum ColumnBuilder<'a> {
     Int(Int64Builder),
     Float(Float64Builder),
     Bool(BooleanBuilder),
-    Text(TextBuilder<'a>),
+    Text(Box<TextBuilder<'a>>),
     Ints(ListBuilder<Int64Builder>),
 }
 
@@ -73,7 +68,9 @@ impl<'a> ColumnBuilder<'a> {
             DataType::Int64 => Self::Int(Int64Builder::with_capacity(rows)),
             DataType::Float64 => Self::Float(Float64Builder::with_capacity(rows)),
             DataType::Boolean => Self::Bool(BooleanBuilder::with_capacity(rows)),
-            DataType::Utf8View => Self::Text(TextBuilder::with_capacity(rows)),
+            DataType::Utf8View | DataType::Dictionary(..) => {
+                Self::Text(TextBuilder::new(data_type, rows).into())
+            }
             _ => Self::Ints(ListBuilder::with_capacity(
                 Int64Builder::with_capacity(rows),
                 rows,
@@ -82,7 +79,7 @@ impl<'a> ColumnBuilder<'a> {
     }
 
     /// Panics if the value's type is not the one in `schema/`; a test selects every column.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, cell: Cell<'a>) {
         match (self, cell) {
             (Self::Int(column), Cell::Int(value)) => column.append_value(value),
@@ -108,51 +105,6 @@ impl<'a> ColumnBuilder<'a> {
             Self::Bool(mut column) => Arc::new(column.finish()),
             Self::Text(column) => column.finish(),
             Self::Ints(mut column) => Arc::new(column.finish()),
-        }
-    }
-}
-
-/// Rows that borrow the same text as the row before share it, since names can take kilobytes.
-pub struct TextBuilder<'a> {
-    texts: StringViewBuilder,
-    /// By row, a place in `texts`.
-    places: Vec<u32>,
-    latest: Option<&'a str>,
-}
-
-impl<'a> TextBuilder<'a> {
-    fn with_capacity(rows: usize) -> Self {
-        Self {
-            texts: StringViewBuilder::with_capacity(rows),
-            places: Vec::with_capacity(rows),
-            latest: None,
-        }
-    }
-
-    #[inline]
-    fn append(&mut self, text: Option<Cow<'a, str>>) {
-        let borrowed = match text {
-            Some(Cow::Borrowed(text)) if text.len() > INLINE_TEXT_BYTES => Some(text),
-            _ => None,
-        };
-        let latest = std::mem::replace(&mut self.latest, borrowed);
-        if !latest
-            .zip(borrowed)
-            .is_some_and(|(a, b)| std::ptr::eq(a, b))
-        {
-            self.texts.append_option(text);
-        }
-        self.places.push(self.texts.len() as u32 - 1);
-    }
-
-    fn finish(mut self) -> ArrayRef {
-        let is_shared = self.texts.len() < self.places.len();
-        let texts = self.texts.finish();
-        match is_shared {
-            true => {
-                take(&texts, &UInt32Array::from(self.places), None).expect("places are in range")
-            }
-            false => Arc::new(texts),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The `cfg_loops` table.
 
 use super::source::{self, Located};
-use super::{Of, Rows, Table, loop_schedule};
+use super::{Cell, Of, Rows, Table};
+use crate::analysis::timing::MEASURED_SM;
 use crate::analysis::{Cfg, Loop, Loops};
 use crate::ingest::OpenFunction;
 use crate::sass::{index_of, pc_of};
@@ -23,11 +24,13 @@ pub(super) static TABLE: Table = Table::Functions {
             ("spill_instrs", |f, row| {
                 spill_counts(f).map(|counts| counts[row.index]).into()
             }),
-            ("cycles", |f, row| loop_schedule::cycles(f, row.index)),
-            ("wait_cycles", |f, row| {
-                loop_schedule::wait_cycles(f, row.index)
+            ("cycles", |f, row| {
+                f.loop_totals(row.index).map(|it| it.cycles).into()
             }),
-            ("latencies", |f, _| loop_schedule::latencies(f)),
+            ("wait_cycles", |f, row| {
+                f.loop_totals(row.index).map(|it| it.wait_cycles).into()
+            }),
+            ("latencies", |f, _| latencies(f)),
             ("source_file", |f, row| source::source_file(f, row)),
             ("line", |f, row| source::line(f, row)),
             ("inner_file", |f, row| source::inner_file(f, row)),
@@ -94,4 +97,16 @@ fn spill_counts(function: &OpenFunction) -> Option<&[usize]> {
     };
     let Counts(counts) = function.memo.get_or_compute(|| Counts(count()));
     counts.as_deref()
+}
+
+fn latencies(function: &OpenFunction) -> Cell<'static> {
+    let is_measured = function
+        .analysis()
+        .is_some_and(|it| it.code.sm() == MEASURED_SM);
+    if is_measured {
+        "measured"
+    } else {
+        "extrapolated"
+    }
+    .into()
 }

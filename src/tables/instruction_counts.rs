@@ -28,7 +28,9 @@ pub(super) static TABLE: Table = Table::Functions {
             ("idiom", |_, row| {
                 row.count.operation.idiom.map(|it| it.name()).into()
             }),
-            ("width", |_, row| row.count.operation.width.into()),
+            ("width", |_, row| {
+                row.count.operation.width.map(u16::from).into()
+            }),
             ("flops", |_, row| row.count.operation.flops.into()),
             ("instrs", |_, row| row.count.instrs.into()),
             ("pc", |f, row| {
@@ -70,8 +72,8 @@ fn of_sass(function: &OpenFunction) -> Option<Vec<Row>> {
 }
 
 fn of_ptx(function: &OpenFunction) -> Option<Vec<Row>> {
-    let (text, module) = function.image.ptx()?;
-    let code: Vec<_> = function.ptx()?.instructions(text).collect();
+    let (_, module) = function.image.ptx()?;
+    let code = function.ptx_instructions()?;
     let is_own = |place: &ptx::Location| {
         place.line > 0 && (module.files.get(&place.file)).is_some_and(|it| !is_system_header(it))
     };

@@ -149,7 +149,7 @@ impl<'a> Subject<'a> {
     }
 
     fn live_registers(&self, at: usize) -> Option<u8> {
-        self.function.known(self.analysis.live_registers())?[at]
+        self.function.known(self.analysis.live_registers())?[at].get()
     }
 
     fn innermost_loop(&self, at: usize) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use super::{Cell, Of, Rows, Table, accesses, stub};
 use crate::cubin::{self, Function, SpillSite};
-use crate::fingerprint::{self, Fingerprints, Sameness};
+use crate::fingerprint::Sameness;
 use crate::ingest::{BlockShape, OpenFunction};
 
 pub(super) static TABLE: Table = Table::Functions {
@@ -89,18 +89,10 @@ fn recorded<T: Into<Cell<'static>>>(
 }
 
 pub(super) fn hash(function: &OpenFunction, sameness: Sameness) -> Cell<'static> {
-    let hash = function.analyse().and_then(|(cubin, info)| {
-        let fingerprints = (function.image.memo).get_or_compute(|| Fingerprints::new(cubin));
-        let analysis = (sameness == Sameness::Dataflow).then(|| function.analysis());
-        fingerprints.of(cubin, info, sameness, analysis.flatten())
-    });
-    let listed = || {
-        Some(fingerprint::of_listing(&function.listed_code()?))
-            .filter(|_| sameness == Sameness::Exact)
-    };
-    hash.or_else(listed)
-        .map(|hash| format!("{hash:016x}"))
-        .into()
+    (function
+        .code_hash(sameness)
+        .map(|hash| format!("{hash:016x}")))
+    .into()
 }
 
 fn product(dimensions: Option<[u32; 3]>) -> Option<u32> {

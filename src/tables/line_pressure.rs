@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::source::{self, Located};
 use super::{Of, Rows, Table};
+use crate::analysis::{LiveCount, Peak};
 use crate::ingest::OpenFunction;
-use crate::sass::pc_of;
+use crate::sass::{Word, pc_of};
 
 pub(super) static TABLE: Table = Table::Functions {
     of: Of::Sass,
@@ -42,27 +43,28 @@ impl Located for Row {
 }
 
 fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
-    let (analysis, lines) = (function.analysis()?, function.lines());
-    let live = function.known(analysis.live_registers())?.iter().zip(0..);
-    let mut reached = live
-        .filter_map(|(count, index)| Some(((*count)?, pc_of(index))))
-        .map(|(count, pc)| (lines.at(pc).map(|source| source.own), count, pc))
-        .peekable();
-    let mut by_line = BTreeMap::new();
-    while let Some(&(line, peak_regs, pc)) = reached.peek() {
-        let row = by_line.entry(line).or_insert(Row {
-            peak_regs,
-            instrs: 0,
-            instrs_at_peak: 0,
-            pc,
-        });
-        while let Some((_, count, pc)) = reached.next_if(|next| next.0 == line) {
-            row.instrs += 1;
-            if count > row.peak_regs {
-                (row.peak_regs, row.pc, row.instrs_at_peak) = (count, pc, 0);
+    let (live, lines) = (function.live_registers()?, function.lines());
+    let (mut by_line, mut start) = (BTreeMap::new(), 0);
+    while start < live.len() {
+        let until = lines.same_until(pc_of(start)) as usize;
+        let run = &live[start..until.div_ceil(Word::SIZE).clamp(start + 1, live.len())];
+        if let Some(peak) = Peak::of(run) {
+            let count = |wanted| run.iter().filter(|&&it| it == wanted).count();
+            let (peak_regs, pc) = (peak.registers, pc_of(start + peak.instruction));
+            let line = lines.at(pc_of(start)).map(|source| source.own);
+            let row = by_line.entry(line).or_insert(Row {
+                peak_regs,
+                instrs: 0,
+                instrs_at_peak: 0,
+                pc,
+            });
+            if peak_regs > row.peak_regs {
+                (row.peak_regs, row.pc, row.instrs_at_peak) = (peak_regs, pc, 0);
             }
-            row.instrs_at_peak += usize::from(count == row.peak_regs);
+            row.instrs += run.len() - count(LiveCount::UNREACHABLE);
+            row.instrs_at_peak += count(LiveCount::new(row.peak_regs));
         }
+        start += run.len();
     }
     Some(by_line.into_values().collect())
 }

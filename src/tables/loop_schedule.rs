@@ -1,8 +1,8 @@
-//! The `loop_schedule` table, and the columns of `cfg_loops` that sum it up.
+//! The `loop_schedule` table.
 
 use super::source::{self, Located};
-use super::{Cell, Of, Rows, Table, cfg_loops};
-use crate::analysis::timing::{MEASURED_SM, Schedule, Slot};
+use super::{Of, Rows, Table, cfg_loops};
+use crate::analysis::timing::Slot;
 use crate::ingest::OpenFunction;
 use crate::sass::pc_of;
 
@@ -51,40 +51,9 @@ impl Located for Row {
 }
 
 fn rows(function: &OpenFunction) -> Vec<Row> {
-    let schedules = function.schedules().iter().enumerate();
-    let known = schedules.filter_map(|(index, schedule)| Some((index, schedule.as_ref()?)));
+    let schedules = function.schedules().into_iter().enumerate();
+    let known = schedules.filter_map(|(index, schedule)| Some((index, schedule?)));
     known
-        .flat_map(|(index, schedule)| schedule.slots.iter().map(move |&slot| Row { index, slot }))
+        .flat_map(|(index, schedule)| schedule.into_iter().map(move |slot| Row { index, slot }))
         .collect()
-}
-
-fn of(function: &OpenFunction, index: usize) -> Option<&Schedule> {
-    function.schedules().get(index)?.as_ref()
-}
-
-pub(super) fn cycles(function: &OpenFunction, index: usize) -> Cell<'static> {
-    of(function, index).map(|schedule| schedule.cycles).into()
-}
-
-pub(super) fn wait_cycles(function: &OpenFunction, index: usize) -> Cell<'static> {
-    let waits = |schedule: &Schedule| {
-        schedule
-            .slots
-            .iter()
-            .filter_map(|slot| Some(slot.wait?.0))
-            .sum::<u64>()
-    };
-    of(function, index).map(waits).into()
-}
-
-pub(super) fn latencies(function: &OpenFunction) -> Cell<'static> {
-    let is_measured = function
-        .analysis()
-        .is_some_and(|it| it.code.sm() == MEASURED_SM);
-    if is_measured {
-        "measured"
-    } else {
-        "extrapolated"
-    }
-    .into()
 }

@@ -35,9 +35,11 @@ mod stretches;
 mod stub;
 #[cfg(test)]
 mod tests;
+mod text;
 mod together;
 
 pub use scan::LazyTable;
+pub use text::dictionary_of_text;
 pub use together::Together;
 
 use crate::container::ImageKind;

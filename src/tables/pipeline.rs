@@ -79,7 +79,7 @@ impl Pipeline {
         Ok(spread(self, images, inputs.work.clone(), is_limited))
     }
 
-    fn once<P: Send + 'static>(
+    pub fn once<P: Send + 'static>(
         self: Arc<Self>,
         rows: &'static dyn RowSource<P>,
         parent: P,

@@ -2,21 +2,20 @@
 
 use super::{Of, Rows, Table};
 use crate::ingest::OpenFunction;
-use crate::ptx::Directive;
 
 pub(super) static TABLE: Table = Table::Functions {
     of: Of::Ptx,
     bytes_per_row: 2 << 10,
-    rows: &Rows::<OpenFunction, (usize, Directive)> {
-        rows: |f| {
-            let directives =
-                (f.ptx().zip(f.image.ptx())).map(|(function, (text, _))| function.directives(text));
-            directives.into_iter().flatten().enumerate().collect()
-        },
+    rows: &Rows::<OpenFunction, usize> {
+        rows: |f| (0..f.ptx_directives().map_or(0, <[_]>::len)).collect(),
         columns: &[
-            ("ordinal", |_, (ordinal, _)| (*ordinal).into()),
-            ("directive", |_, (_, directive)| (&directive.name).into()),
-            ("value", |_, (_, directive)| (&directive.value).into()),
+            ("ordinal", |_, &at| at.into()),
+            ("directive", |f, &at| {
+                f.ptx_directives().map(|all| &all[at].name).into()
+            }),
+            ("value", |f, &at| {
+                f.ptx_directives().map(|all| &all[at].value).into()
+            }),
         ],
     },
 };

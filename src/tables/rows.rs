@@ -1,13 +1,14 @@
 //! Turns the rows of some parents (images or functions) into a batch, one column at a time.
 
 use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
-use arrow::datatypes::{Field, SchemaRef};
+use arrow::datatypes::{DataType, Field, SchemaRef};
 use datafusion::error::Result;
 
 use super::Cell;
 use super::cell::ColumnBuilder;
 use super::filter::{Filter, batch_of, select};
 use super::keys::Parent;
+use super::text::repeat;
 
 pub type Getter<P, R> = for<'a> fn(&'a P, &'a R) -> Cell<'a>;
 
@@ -32,13 +33,10 @@ impl<P: Parent, R> RowSource<P> for Rows<P, R> {
     }
 
     fn batch(&self, parents: &[P], filters: &[Filter], schema: &SchemaRef) -> Result<RecordBatch> {
-        let mut rows = Vec::new();
-        for (index, parent) in parents.iter().enumerate() {
-            rows.extend(
-                (self.rows)(parent)
-                    .into_iter()
-                    .map(|row| (index as u32, row)),
-            );
+        let by_parent: Vec<_> = parents.iter().map(self.rows).collect();
+        let mut rows = Vec::with_capacity(by_parent.iter().map(Vec::len).sum());
+        for (index, own) in (0..).zip(by_parent) {
+            rows.extend(own.into_iter().map(|row| (index, row)));
         }
         let column = |field: &Field, rows: &[(u32, R)]| self.column(field, parents, rows);
         let rows = select(rows, filters, column)?;
@@ -70,10 +68,10 @@ pub fn key_column<P: Parent, R>(
         repeats.resize(repeats.len() + run.len(), owners.len() as u32);
         owners.push(&parents[run[0].0 as usize]);
     }
-    let keys = P::key_column(field, owners.into_iter())?;
-    Ok(arrow::compute::take(
-        &keys,
-        &UInt32Array::from(repeats),
-        None,
-    )?)
+    let mut one_each = field.clone();
+    if let DataType::Dictionary(_, values) = field.data_type() {
+        one_each.set_data_type(DataType::clone(values));
+    }
+    let keys = P::key_column(&one_each, owners.into_iter())?;
+    Ok(repeat(keys, UInt32Array::from(repeats), field.data_type())?)
 }

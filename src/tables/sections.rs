@@ -1,5 +1,6 @@
 //! The `sections` table.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Cell, Rows, Table};
@@ -23,7 +24,7 @@ pub(super) static TABLE: Table = Table::Images(&Rows::<Arc<OpenImage>, Row> {
 
 struct Row {
     part: Part,
-    owner: Option<Arc<OpenFunction>>,
+    owner: Option<Rc<OpenFunction>>,
 }
 
 impl Row {
@@ -43,7 +44,7 @@ fn rows(image: &Arc<OpenImage>) -> Vec<Row> {
     let parts = &image.layout().parts;
     let mut rows = Vec::with_capacity(parts.len());
     for owned in parts.chunk_by(|a, b| a.function == b.function) {
-        let open = |index: u32| Arc::new(OpenFunction::new(image.clone(), index as usize));
+        let open = |index: u32| Rc::new(OpenFunction::new(image.clone(), index as usize));
         let owner = owned[0].function.map(open);
         rows.extend(owned.iter().map(|part| Row {
             part: part.clone(),

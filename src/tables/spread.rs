@@ -19,13 +19,14 @@ use crate::ingest::{OpenFunction, OpenImage, Work};
 const TASKS_PER_THREAD: usize = 4;
 /// A library's largest images come in a row, one for each target, and must not all be open at once.
 const OPEN_BYTES_PER_THREAD: u32 = 48 << 20;
-/// One thread does this much code at a time, and holds all that it works out of it.
-const CODE_PER_RUN: usize = 1 << 20;
 /// A task cannot be stopped midway.
 const MOST_CODE_PER_TASK: usize = 64 << 20;
 
 pub trait Job: Send + Sync + 'static {
     type Output: Send + 'static;
+
+    /// One thread does this much code at a time, and holds all that it works out of it.
+    const CODE_PER_RUN: usize = 1 << 20;
 
     /// What the image itself gives, and its functions that are left to do.
     fn open(&self, image: Arc<OpenImage>) -> Result<(Option<Self::Output>, Vec<OpenFunction>)>;
@@ -51,7 +52,7 @@ pub fn spread<J: Job>(
 ) -> BoxStream<'static, Result<J::Output>> {
     let (code_bytes, threads) = (job.code_bytes_per_task(), rayon::current_num_threads());
     let (window, code_bytes) = match is_limited {
-        true => (1, code_bytes.min(CODE_PER_RUN)),
+        true => (1, code_bytes.min(J::CODE_PER_RUN)),
         false => (
             TASKS_PER_THREAD * threads,
             code_bytes.min(MOST_CODE_PER_TASK),
@@ -111,7 +112,7 @@ fn open<J: Job>(
 }
 
 fn in_runs<J: Job>(job: &J, functions: Vec<OpenFunction>) -> Result<Vec<J::Output>> {
-    (split(functions, CODE_PER_RUN).into_par_iter())
+    (split(functions, J::CODE_PER_RUN).into_par_iter())
         .with_max_len(1)
         .map(|run| job.of_functions(&run))
         .collect()

@@ -42,31 +42,26 @@ impl Located for Row {
 
 fn rows(function: &OpenFunction) -> Option<Vec<Row>> {
     let analysis = function.analysis()?;
-    let live = function.known(analysis.live_registers())?;
+    let live = function.live_registers()?;
     let (cfg, loops) = function.known(analysis.loops())?;
     let stretch_of = |index: usize| index * STRETCHES / live.len().max(1);
     let spills = function.spills();
-    let mut rows = [None::<Row>; STRETCHES];
+    let start_of = |stretch: usize| (stretch * live.len()).div_ceil(STRETCHES);
+    let mut rows: [_; STRETCHES] = std::array::from_fn(|stretch| {
+        let peak = Peak::of(&live[start_of(stretch)..start_of(stretch + 1)])?;
+        Some(Row {
+            stretch,
+            peak_regs: peak.registers,
+            pc: pc_of(start_of(stretch) + peak.instruction),
+            loop_depth: 0,
+            spill_instrs: spills.map(|_| 0),
+        })
+    });
     for (number, block) in cfg.blocks().iter().enumerate() {
-        let (mut start, end) = (block.instructions.start, block.instructions.end);
-        while start < end {
-            let stretch = stretch_of(start);
-            let next = ((stretch + 1) * live.len()).div_ceil(STRETCHES).min(end);
-            if let Some(peak) = Peak::of(&live[start..next]) {
-                let (peak_regs, pc) = (peak.registers, pc_of(start + peak.instruction));
-                let row = rows[stretch].get_or_insert(Row {
-                    stretch,
-                    peak_regs,
-                    pc,
-                    loop_depth: 0,
-                    spill_instrs: spills.map(|_| 0),
-                });
-                row.loop_depth = row.loop_depth.max(loops.depth(number));
-                if peak_regs > row.peak_regs {
-                    (row.peak_regs, row.pc) = (peak_regs, pc);
-                }
-            }
-            start = next;
+        if let depth @ 1.. = loops.depth(number) {
+            let (first, last) = (block.instructions.start, block.instructions.end - 1);
+            let touched = rows[stretch_of(first)..=stretch_of(last)].iter_mut();
+            (touched.flatten()).for_each(|row| row.loop_depth = row.loop_depth.max(depth));
         }
     }
     for site in spills.iter().flat_map(|spills| &spills.sites) {

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use arrow::datatypes::{DataType, FieldRef, Schema};
 use datafusion::error::Result;
 use futures::executor::block_on_stream;
+use futures::{StreamExt, TryStreamExt, stream};
 
 use super::pipeline::Pipeline;
 use super::spread::{Job, spread};
-use super::{Table, find};
+use super::{Table, dictionary_of_text, find};
 use crate::ingest::{Inputs, LaunchOptions, OpenFunction, OpenImage};
 use crate::schema::TableDef;
 
@@ -18,15 +20,19 @@ type Batches = Vec<(&'static str, RecordBatch)>;
 pub struct Together(Vec<(&'static str, &'static Table, Arc<Pipeline>)>);
 
 impl Together {
-    /// Of these tables, it takes those whose rows come from images or their functions.
-    pub fn new(tables: &[&'static TableDef]) -> Self {
+    /// Of these tables, it takes those whose rows come from the inputs. Their text comes as dictionaries.
+    pub fn new<'a>(tables: impl Iterator<Item = &'a &'static TableDef>) -> Self {
+        let field = |field: &FieldRef| match field.data_type() {
+            DataType::Utf8View => Arc::new((**field).clone().with_data_type(dictionary_of_text())),
+            _ => field.clone(),
+        };
         let part = |definition: &&'static TableDef| {
-            let table = find(definition.name)
-                .filter(|table| matches!(table, Table::Images(_) | Table::Functions { .. }))?;
-            let pipeline = Pipeline::new(table, definition.arrow(), Vec::new());
+            let table = find(definition.name).filter(|table| !matches!(table, Table::Fixed(_)))?;
+            let fields: Vec<_> = definition.arrow().fields().iter().map(field).collect();
+            let pipeline = Pipeline::new(table, Schema::new(fields).into(), Vec::new());
             Some((definition.name, table, pipeline))
         };
-        let mut parts: Vec<_> = tables.iter().filter_map(part).collect();
+        let mut parts: Vec<_> = tables.filter_map(part).collect();
         // `kernels` goes last, since it sums up what other tables work out in full.
         parts.sort_by_key(|(name, ..)| *name == "kernels");
         Self(parts)
@@ -38,16 +44,28 @@ impl Together {
 
     /// Each table's rows come in the order of its own scan.
     pub fn run(self, inputs: &Arc<Inputs>) -> impl Iterator<Item = Result<Batches>> {
-        inputs.begin_last_scan();
         let mut images = OpenImage::all(inputs, LaunchOptions::default());
-        images.retain(|image| self.0.iter().any(|(_, table, _)| table.may_be_in(image)));
-        (self.0.iter()).for_each(|(_, table, _)| table.report_gaps(inputs));
-        block_on_stream(spread(Arc::new(self), images, inputs.work.clone(), false))
+        let of_images = || self.0.iter().filter(|it| !matches!(it.1, Table::Inputs(_)));
+        images.retain(|image| of_images().any(|(_, table, _)| table.may_be_in(image)));
+        of_images().for_each(|(_, table, _)| table.report_gaps(inputs));
+        inputs.begin_last_scan(&images);
+        let mut streams = Vec::new();
+        for &(name, table, ref pipeline) in &self.0 {
+            if let Table::Inputs(rows) = table {
+                let batches = pipeline.clone().once(*rows, inputs.clone());
+                streams.push(batches.map_ok(move |batch| vec![(name, batch)]).boxed());
+            }
+        }
+        streams.push(spread(Arc::new(self), images, inputs.work.clone(), false));
+        block_on_stream(stream::select_all(streams))
     }
 }
 
 impl Job for Together {
     type Output = Batches;
+
+    /// Each run gives some hundreds of arrays, so short ones would be dear.
+    const CODE_PER_RUN: usize = 3 << 20;
 
     fn open(&self, image: Arc<OpenImage>) -> Result<(Option<Batches>, Vec<OpenFunction>)> {
         let mut batches = Vec::new();

@@ -383,6 +383,12 @@ fn version_1_opens_whole() {
     );
     assert!(cuxray(["report", VERSION_1]).ok().contains("spills_floats"));
     assert!(rows(["diff", VERSION_1, "cubins/spills.sm_90a.cubin"]).is_empty());
+    // A diff compares stored hashes with fresh ones, so the way of hashing is part of the format.
+    let hashes = "select name, code_hash, dataflow_hash from kernels order by name";
+    assert_eq!(
+        rows(["sql", hashes, VERSION_1]),
+        rows(["sql", hashes, "cubins/spills.sm_90a.cubin"])
+    );
 }
 
 #[test]

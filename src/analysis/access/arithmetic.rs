@@ -13,7 +13,7 @@ const SIGN: u32 = 1 << 31;
 const NEAR: u64 = 1 << 26;
 
 impl Algebra<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, a: Value, b: Value) -> Value {
         match (a.is_zero(), b.is_zero()) {
             (_, true) => a,

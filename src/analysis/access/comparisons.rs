@@ -4,6 +4,7 @@ use super::condition::Test;
 use super::state::Machine;
 use super::step::{ALWAYS, Relation, Step};
 use super::value::Value;
+use crate::sass::Name;
 
 impl Machine<'_> {
     pub fn extreme(&mut self, a: Value, b: Value, signed: bool, wants_lesser: Test) -> Value {
@@ -57,8 +58,8 @@ impl Machine<'_> {
         tie: Option<Test>,
     ) -> Test {
         let (a, b) = (
-            self.word(step.inputs[0], word),
-            self.word(step.inputs[1], word),
+            self.word(&step.inputs[0], word),
+            self.word(&step.inputs[1], word),
         );
         let (test, negated) = match relation {
             0b001 | 0b110 => (self.algebra.less(a, b, signed), relation == 0b110),
@@ -79,7 +80,7 @@ impl Machine<'_> {
         let [_, bits, mask] = self.inputs(step);
         let mask = mask.constant().unwrap_or(!0);
         for (index, slot) in (0..)
-            .zip(step.results.clone())
+            .zip(self.results(step))
             .filter(|it| mask >> it.0 & 1 == 1)
         {
             let bit = self.algebra.logic(
@@ -88,7 +89,7 @@ impl Machine<'_> {
             );
             let clear = self.algebra.equal(bit, 0.into());
             let set = self.algebra.not(clear);
-            self.set_flag(slot, set);
+            self.set_flag(Name::fixed(slot), set);
         }
     }
 }

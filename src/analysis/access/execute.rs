@@ -1,23 +1,26 @@
 //! What each [`Step`] does to the state.
 
+use std::ops::Range;
+
 use super::condition::Test;
 use super::lanes::Lanes;
 use super::scalar::{self, Scalar};
 use super::state::{Cell, Machine};
-use super::step::{ALWAYS, Operation, REGISTERS, Site, Source, Step};
+use super::step::{ALWAYS, Operation, REGISTERS, Site, Slot, Source, Step};
 use super::value::{Cause, Loss, Value, all_exact};
+use super::wiring::Effects;
 
 impl Machine<'_> {
     /// Runs a step whose guard is in `self.guard`.
     pub fn execute(&mut self, step: &Step) {
-        if step.results.is_empty() && step.flags == [ALWAYS; 2] {
+        if self.needed == Effects::OUTWARD {
             return;
         }
         let value = match step.operation {
             Operation::Move | Operation::Stack { is_whole: true } => return self.copy(step),
             Operation::Stack { is_whole: false } => {
                 let [part, rest, _] = self.inputs(step);
-                let is_first = step.results.clone().any(|slot| self.is_unset(slot));
+                let is_first = self.results(step).any(|slot| self.is_unset(slot));
                 self.algebra.opaque(
                     &[part, if is_first { part } else { rest }],
                     !0,
@@ -31,9 +34,14 @@ impl Machine<'_> {
                 extended,
             } => return self.multiply_wide(step, signed, high, extended),
             Operation::MultiplyAdd => {
-                let [a, b, c] = self.inputs(step);
-                let product = self.algebra.multiply(a, b);
-                self.algebra.add(product, c)
+                // `IMAD.MOV` is the compiler's usual way to copy.
+                if step.inputs[0] == Source::ZERO {
+                    self.input(&step.inputs[2])
+                } else {
+                    let [a, b, c] = self.inputs(step);
+                    let product = self.algebra.multiply(a, b);
+                    self.algebra.add(product, c)
+                }
             }
             Operation::ShiftAdd {
                 count,
@@ -41,7 +49,7 @@ impl Machine<'_> {
                 sign_extended,
                 extended,
             } => {
-                let (low, upper) = (self.input(step.inputs[0]), self.input(step.inputs[2]));
+                let (low, upper) = (self.input(&step.inputs[0]), self.input(&step.inputs[2]));
                 let shifted = match high {
                     true if sign_extended => {
                         self.algebra.shift_right(low, 32 - u32::from(count), true)
@@ -52,7 +60,7 @@ impl Machine<'_> {
                         false,
                     ),
                 };
-                let terms = [shifted, self.input(step.inputs[1]), 0.into()];
+                let terms = [shifted, self.input(&step.inputs[1]), 0.into()];
                 let carry = self.carry_in(step, extended.into());
                 self.sum(step.flags, terms, carry)
             }
@@ -60,7 +68,7 @@ impl Machine<'_> {
             Operation::Logic(table) => {
                 let inputs = self.inputs(step);
                 let value = self.algebra.logic(inputs, table);
-                if step.flags[0] != ALWAYS {
+                if self.needed.has_any(Effects::FLAGS) {
                     let tests = [
                         self.algebra.equal(value, 0.into()),
                         self.condition(step.conditions[0]),
@@ -96,7 +104,7 @@ impl Machine<'_> {
                 }
             }
             Operation::Absolute => {
-                let value = self.input(step.inputs[0]);
+                let value = self.input(&step.inputs[0]);
                 let negated = self.algebra.negate(value);
                 self.extreme(value, negated, true, Test::FALSE)
             }
@@ -119,7 +127,8 @@ impl Machine<'_> {
                 return self.compare(step, relation, signed, [wide, extended], table);
             }
             Operation::LogicOfConditions(tables) => {
-                let tests = step.conditions.map(|condition| self.condition(condition));
+                let [a, b, c] = step.conditions;
+                let tests = [self.condition(a), self.condition(b), self.condition(c)];
                 for (slot, table) in step
                     .flags
                     .into_iter()
@@ -163,36 +172,42 @@ impl Machine<'_> {
             }
             Operation::Unknown(cause) => return self.blur(step, Some(self.algebra.loss(cause))),
         };
-        self.set_results(step, &[value]);
+        self.set_result(step, value);
     }
 
     /// Without the site's constant offset.
     pub fn address(&mut self, site: &Site) -> Value {
-        let mut address = site.base.map_or(0.into(), |slot| self.register(slot));
+        let mut address = site
+            .base
+            .map_or(0.into(), |name| self.register(name.of(self.encoding)));
         if site.scale != 1 {
             address = self.algebra.multiply(address, u32::from(site.scale).into());
         }
-        let Some(slot) = site.uniform else {
+        let Some(name) = site.uniform else {
             return address;
         };
-        let uniform = self.register(slot);
+        let uniform = self.register(name.of(self.encoding));
         self.algebra.add(address, uniform)
     }
 
-    #[inline]
-    pub fn input(&mut self, source: Source) -> Value {
+    #[inline(always)]
+    pub fn input(&mut self, source: &Source) -> Value {
         self.signed_word(source, 0)
     }
 
     /// The upper word of a negated pair is inverted: the one to add comes as the lower word's carry.
-    #[inline]
-    pub fn signed_word(&mut self, source: Source, word: u16) -> Value {
+    #[inline(always)]
+    pub fn signed_word(&mut self, source: &Source, word: u16) -> Value {
         let value = self.word(source, word);
         if !source.negated && !source.inverted {
             return value;
         }
+        self.opposite(value, source.inverted || word > 0)
+    }
+
+    fn opposite(&mut self, value: Value, inverts: bool) -> Value {
         let negated = self.algebra.negate(value);
-        if source.inverted || word > 0 {
+        if inverts {
             self.algebra.add(negated, u32::MAX.into())
         } else {
             negated
@@ -202,14 +217,35 @@ impl Machine<'_> {
     #[inline]
     pub fn inputs(&mut self, step: &Step) -> [Value; 3] {
         [
-            self.input(step.inputs[0]),
-            self.input(step.inputs[1]),
-            self.input(step.inputs[2]),
+            self.input(&step.inputs[0]),
+            self.input(&step.inputs[1]),
+            self.input(&step.inputs[2]),
         ]
     }
 
+    /// The slots of those of its results that may be needed.
+    #[inline]
+    pub fn results(&self, step: &Step) -> Range<Slot> {
+        let Range { start, end } = step.results.of(self.encoding);
+        match self.needed.has_any(Effects::LATER_WORDS) {
+            true => start..end,
+            false => start..start + Slot::from(self.needed.has_any(Effects::FIRST_WORD)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_result(&mut self, step: &Step, value: Value) {
+        match self.needed.has_any(Effects::LATER_WORDS) {
+            true => self.set_results(step, &[value]),
+            false if self.needed.has_any(Effects::FIRST_WORD) => {
+                self.set(step.results.first.of(self.encoding), value);
+            }
+            false => {}
+        }
+    }
+
     pub fn set_results(&mut self, step: &Step, values: &[Value]) {
-        for (index, slot) in step.results.clone().enumerate() {
+        for (index, slot) in self.results(step).enumerate() {
             let value = values
                 .get(index)
                 .copied()
@@ -221,20 +257,25 @@ impl Machine<'_> {
     /// Sets every result to an unknown value, which without a `doubt` is uniform.
     pub fn blur(&mut self, step: &Step, doubt: Option<Loss>) {
         self.forget_flags(step, doubt);
+        let results = self.results(step);
         if let Some(loss) = doubt
             && self.guard.outcomes == Lanes::ONE
-            && step.results.start >= REGISTERS
+            && results.start >= REGISTERS
         {
             let lost = self.keep(Cell::Value(Value::Lost(loss)));
-            return self.state[step.results.start.into()..step.results.end.into()].fill(lost);
+            return self.state[results.start.into()..results.end.into()].fill(lost);
         }
-        for slot in step.results.clone() {
+        for slot in results {
             let value = doubt.map_or_else(|| self.algebra.symbol(!0).into(), Value::Lost);
             self.set(slot, value);
         }
     }
 
+    #[inline]
     pub fn forget_flags(&mut self, step: &Step, doubt: Option<Loss>) {
+        if !self.needed.has_any(Effects::FLAGS) {
+            return;
+        }
         for slot in step.flags.into_iter().filter(|&slot| slot != ALWAYS) {
             let test = self.algebra.unknown_test(doubt);
             self.set_flag(slot, test);
@@ -243,7 +284,7 @@ impl Machine<'_> {
 
     fn doubt_of_reads(&mut self, step: &Step, cause: Cause) -> Option<Loss> {
         let (mut earlier, mut varies) = (None, false);
-        for slot in step.read_registers() {
+        for slot in step.read_registers(self.encoding) {
             let value = self.register(slot);
             earlier = earlier.max(value.loss());
             varies |= !self.algebra.is_uniform(&value);
@@ -256,8 +297,8 @@ impl Machine<'_> {
     }
 
     fn copy(&mut self, step: &Step) {
-        for (word, slot) in (0..).zip(step.results.clone()) {
-            let value = self.word(step.inputs[0], word);
+        for (word, slot) in (0..).zip(self.results(step)) {
+            let value = self.word(&step.inputs[0], word);
             self.set(slot, value);
         }
         self.forget_flags(step, None);
@@ -265,10 +306,10 @@ impl Machine<'_> {
 
     fn select(&mut self, step: &Step) {
         let test = self.condition(step.conditions[0]);
-        for (word, slot) in (0..).zip(step.results.clone()) {
+        for (word, slot) in (0..).zip(self.results(step)) {
             let (a, b) = (
-                self.word(step.inputs[0], word),
-                self.word(step.inputs[1], word),
+                self.word(&step.inputs[0], word),
+                self.word(&step.inputs[1], word),
             );
             if self.guard == Test::TRUE && test.outcomes != Lanes::ZERO {
                 self.set_where(slot, test, a, Some(b));

@@ -5,6 +5,7 @@
 
 use std::any::TypeId;
 use std::array;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -27,11 +28,24 @@ impl Lanes {
     pub const ZERO: Self = Self::All(0);
     pub const ONE: Self = Self::All(1);
 
-    /// A form that hashes faster.
-    fn packed(self) -> u64 {
-        match self {
-            Self::All(number) => number.into(),
-            Self::Stored(place) => !u64::from(place),
+    #[inline(always)]
+    fn number(self) -> u32 {
+        let (Self::All(number) | Self::Stored(number)) = self;
+        number
+    }
+}
+
+/// An operation, the numbers of its arguments, and last a bit for each that is stored.
+#[derive(PartialEq, Eq)]
+struct Key(TypeId, [u32; MOST_ARGUMENTS + 1]);
+
+/// In fewer steps than the derived one takes.
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+        for &[low, high] in self.1.as_chunks().0 {
+            state.write_u64(u64::from(high) << 32 | u64::from(low));
         }
     }
 }
@@ -48,7 +62,7 @@ pub struct Store {
     warps: usize,
     vectors: Vec<Vector>,
     places: HashMap<Rc<[Warp]>, u32>,
-    results: HashMap<(TypeId, u128, u128, u64), Lanes>,
+    results: HashMap<Key, Lanes>,
 }
 
 impl Store {
@@ -110,14 +124,14 @@ impl Store {
     }
 
     /// Applies `operation` in each thread. It must capture nothing: its type stands for it.
-    #[inline]
+    #[inline(always)]
     pub fn map<const N: usize>(
         &mut self,
         arguments: [Lanes; N],
         operation: impl Fn([u32; N]) -> u32 + 'static,
     ) -> Lanes {
         if arguments.iter().all(|lanes| matches!(lanes, Lanes::All(_))) {
-            return Lanes::All(operation(arguments.map(|lanes| self.set_bits(lanes))));
+            return Lanes::All(operation(array::from_fn(|at| arguments[at].number())));
         }
         self.map_warps(arguments, move |warps| {
             array::from_fn(|lane| operation(array::from_fn(|index| warps[index][lane])))
@@ -130,14 +144,11 @@ impl Store {
         F: Fn(&[Warp; N]) -> Warp + 'static,
     {
         const { assert!(size_of::<F>() == 0 && N <= MOST_ARGUMENTS) };
-        let packed =
-            |index: usize| u128::from(arguments.get(index).map_or(0, |lanes| lanes.packed()));
-        let key = (
-            TypeId::of::<F>(),
-            packed(0) << 64 | packed(1),
-            packed(2) << 64 | packed(3),
-            packed(4) as u64,
-        );
+        let is_stored =
+            |bits, lanes: &Lanes| bits << 1 | u32::from(matches!(lanes, Lanes::Stored(_)));
+        let mut numbers = [arguments.iter().fold(0, is_stored); MOST_ARGUMENTS + 1];
+        (numbers.iter_mut().zip(arguments)).for_each(|(number, lanes)| *number = lanes.number());
+        let key = Key(TypeId::of::<F>(), numbers);
         if let Some(&result) = self.results.get(&key) {
             return result;
         }
@@ -159,6 +170,14 @@ impl Store {
             return a;
         }
         self.map([a, Lanes::All(mask)], |[a, mask]| a & mask)
+    }
+
+    /// The threads that are in one set or the other.
+    pub fn either(&mut self, a: Lanes, b: Lanes) -> Lanes {
+        if a == b {
+            return a;
+        }
+        self.map([a, b], |[a, b]| a | b)
     }
 
     pub fn xor(&mut self, a: Lanes, b: Lanes) -> Lanes {

@@ -76,10 +76,9 @@ struct Member {
 
 /// For each array that has a conflict, its best padding and its best swizzle.
 pub fn layouts(analysis: &Analysis, threads: Threads) -> Result<Vec<Layout>, Obstacle> {
-    observe(analysis, threads, |store, found| {
-        let mut members: Vec<_> = found
-            .into_iter()
-            .filter_map(|(access, seen)| Member::new(store, access, seen?))
+    observe(analysis, threads, |store, accesses, observations| {
+        let mut members: Vec<_> = (accesses.into_iter().zip(observations))
+            .filter_map(|(access, &seen)| Member::new(store, access, seen?))
             .collect();
         members.sort_by_key(|member| member.start);
         let (mut rest, mut layouts) = (&mut members[..], Vec::new());

@@ -1,19 +1,32 @@
 //! From an instruction to its [`Step`].
 
+mod general;
 mod integer;
 mod memory;
-mod recipe;
 
-pub use recipe::Recipe;
+pub use general::general_step;
 
 use super::step::{
-    ALWAYS, Condition, Operation, Place, REGISTERS, Slot, Source, Step, UNIFORM_PREDICATES,
-    UNIFORMS,
+    ALWAYS, Condition, Literal, Operation, Place, REGISTERS, Run, Slot, Source, Step,
+    UNIFORM_PREDICATES, UNIFORMS,
 };
 use super::value::Cause;
-use crate::sass::{Address, Class, Instruction, Operand, PT, RZ, Registers, Value};
+use crate::sass::{Address, Class, Code, Instruction, Name, Operand, PT, RZ, Registers, Value};
 
-pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
+/// The step of one instruction alone. `None` if it is unknown.
+pub fn particular_step(code: &Code, index: usize) -> Option<Step> {
+    let registers = code.registers(index)?;
+    if let Some(instruction) = code.instruction(index) {
+        return Some(lower(&instruction, registers));
+    }
+    // Arithmetic with an unknown modifier spoils only its own results.
+    let mut step = Step::new(Operation::Unknown(Cause::Unmodelled));
+    step.set_registers(registers);
+    let sets_predicate = code.predicate_writes(index) != 0;
+    (is_plain_arithmetic(code.opcode(index)?) && !sets_predicate).then_some(step)
+}
+
+fn lower(instruction: &Instruction, registers: Registers) -> Step {
     let (opcode, class) = opcode_and_class(instruction);
     let mut step = Step::new(Operation::Uniform);
     if let Some(guard) = instruction.guard {
@@ -29,13 +42,15 @@ pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
     );
     fill(&mut step.conditions, operands.iter().filter_map(condition));
     fill(&mut step.inputs, operands.iter().filter_map(source));
-    if let Some(first) = outputs
-        .iter()
-        .find_map(|operand| slot(operand.value).filter(|&slot| slot < REGISTERS))
-    {
-        step.results = first..(first + uniform_words(instruction)).min(REGISTERS);
+    let is_uniform = |value: &Value| matches!(value, Value::Uniform(_));
+    let mut uniforms = outputs.iter().map(|it| it.value).filter(is_uniform);
+    if let Some(first) = uniforms.find_map(slot) {
+        step.results = Run::new(first, uniform_words(instruction));
     }
     step.set_registers(registers);
+    step.is_arithmetic = is_plain_arithmetic(instruction.opcode)
+        && step.flags == [ALWAYS; 2]
+        && !registers.writes.ranges().is_empty();
     let understood = operands
         .iter()
         .all(|operand| operand.suffix.is_empty() && !operand.absolute);
@@ -46,6 +61,18 @@ pub fn lower(instruction: &Instruction, registers: Registers) -> Step {
         step.conditions[1] = Condition::FALSE;
     }
     step
+}
+
+/// Whether its results are loaded data if any of its inputs is.
+fn is_plain_arithmetic(opcode: &str) -> bool {
+    matches!(
+        opcode,
+        "FFMA" | "FMUL" | "FADD" | "FSEL" | "DFMA" | "DMUL" | "DADD" | "MUFU"
+    ) || matches!(
+        opcode,
+        "HFMA2" | "HMUL2" | "HADD2" | "HMNMX2" | "HMMA" | "IMMA" | "QMMA"
+    ) || matches!(opcode, "PRMT" | "MOV" | "SHF" | "LOP3" | "IMAD" | "IADD3")
+        || matches!(opcode, "F2F" | "F2FP" | "F2I" | "I2F" | "I2FP")
 }
 
 /// The opcode is that of the general datapath.
@@ -89,23 +116,23 @@ fn results_and_sources(instruction: &Instruction) -> (&[Operand], &[Operand]) {
     operands.split_at(count.min(operands.len()))
 }
 
-fn uniform_words(instruction: &Instruction) -> Slot {
+fn uniform_words(instruction: &Instruction) -> u8 {
     let is_pair = instruction
         .modifiers
         .iter()
         .any(|name| name.ends_with("64") || *name == "WIDE");
     match instruction.opcode {
-        "ULDC" | "LDCU" => instruction.width().unwrap_or(4).div_ceil(4) as Slot,
-        "CS2UR" => 2 - Slot::from(instruction.has("32")),
+        "ULDC" | "LDCU" => instruction.width().unwrap_or(4).div_ceil(4) as u8,
+        "CS2UR" => 2 - u8::from(instruction.has("32")),
         "USHF" => 1,
-        _ => 1 + Slot::from(is_pair),
+        _ => 1 + u8::from(is_pair),
     }
 }
 
-fn predicate_slot(index: u8, uniform: bool) -> Slot {
+fn predicate_slot(index: u8, uniform: bool) -> Name {
     match index {
         PT.. => ALWAYS,
-        _ => Slot::from(index) + if uniform { UNIFORM_PREDICATES } else { 0 },
+        _ => Name::fixed(Slot::from(index) + if uniform { UNIFORM_PREDICATES } else { 0 }),
     }
 }
 
@@ -121,27 +148,24 @@ fn condition(operand: &Operand) -> Option<Condition> {
     })
 }
 
-fn slot(value: Value) -> Option<Slot> {
-    match value {
-        Value::Register(index) if index != RZ => Some(REGISTERS + Slot::from(index)),
-        Value::Uniform(index) => {
-            Some(UNIFORMS + Slot::from(index)).filter(|&slot| slot < REGISTERS)
-        }
-        _ => None,
-    }
+fn slot(value: Value) -> Option<Name> {
+    Some(Name::fixed(match value {
+        Value::Register(RZ) | Value::Uniform(RZ) => return None,
+        Value::Register(index) => REGISTERS + Slot::from(index),
+        Value::Uniform(index) => UNIFORMS + Slot::from(index) % (REGISTERS - UNIFORMS),
+        _ => return None,
+    }))
 }
 
 fn source(operand: &Operand) -> Option<Source> {
     let place = match operand.value {
         Value::Register(RZ) | Value::Uniform(RZ) | Value::Name("SRZ") => Source::ZERO.place,
-        Value::Register(_) | Value::Uniform(_) => {
-            slot(operand.value).map_or(Place::Uniform(!0), Place::Slot)
-        }
-        Value::Integer(number) => Place::Literal([number as u32, (number >> 32) as u32]),
-        Value::Float(float) => Place::Literal([(float.get() as f32).to_bits(), 0]),
+        Value::Register(_) | Value::Uniform(_) => Place::Slot(slot(operand.value)?),
+        Value::Integer(number) => Source::number(number).place,
+        Value::Float(float) => Source::number((float.get() as f32).to_bits().into()).place,
         Value::Constant { bank, address } if is_fixed(address) => Place::Constant {
             bank,
-            offset: address.offset as u32,
+            offset: Literal::Fixed(address.offset),
         },
         Value::Name(name) => special(name),
         Value::Predicate(_) | Value::UniformPredicate(_) => return None,
@@ -182,8 +206,8 @@ fn other_operation(
     step: &mut Step,
 ) -> Operation {
     match (opcode, class) {
-        ("HFMA2", _) if let Some(bits) = packed_constant(instruction) => {
-            step.inputs[0] = Source::of(Place::Literal([bits, 0]));
+        ("HFMA2", _) if let Some([Some(high), Some(low)]) = packed_halves(instruction) => {
+            step.set_constant(Literal::Fixed((high << 16 | low).into()));
             Operation::Move
         }
         ("R2P" | "R2UP", _) => {
@@ -196,9 +220,9 @@ fn other_operation(
                 .operands
                 .get(1)
                 .and_then(|it| it.suffix.strip_prefix('B')?.parse::<u8>().ok());
-            step.results = first..first + Slot::from(PT);
+            step.results = Run::fixed(first, PT);
             if instruction.operands.len() < 3 {
-                step.inputs[2] = Source::of(Place::Literal([!0; 2]));
+                step.inputs[2] = Source::number(-1);
             }
             Operation::Unpack {
                 first_bit: byte.unwrap_or(0) % 4 * 8,
@@ -225,7 +249,8 @@ fn other_operation(
 }
 
 /// The compiler loads any 32 bits as `HFMA2 R0, -RZ, RZ, high, low`, to spare the integer units.
-fn packed_constant(instruction: &Instruction) -> Option<u32> {
+/// Text does not tell the bits of a NaN.
+fn packed_halves(instruction: &Instruction) -> Option<[Option<u32>; 2]> {
     let values: Vec<_> = instruction
         .operands
         .iter()
@@ -241,13 +266,12 @@ fn packed_constant(instruction: &Instruction) -> Option<u32> {
     else {
         return None;
     };
-    (!instruction.has("BF16_V2")).then_some(half_bits(high.get())? << 16 | half_bits(low.get())?)
+    (instruction.opcode == "HFMA2" && !instruction.has("BF16_V2"))
+        .then(|| [high, low].map(|half| half_bits(half.get())))
 }
 
 fn half_bits(number: f64) -> Option<u32> {
     // Scaled like this, a half's bits lie 13 places up in a float's, subnormal numbers included.
     let bits = ((number * 2_f64.powi(-112)) as f32).to_bits();
-    number
-        .is_finite()
-        .then_some(bits >> 16 & 0x8000 | bits >> 13 & 0x7fff)
+    (!number.is_nan()).then_some(bits >> 16 & 0x8000 | bits >> 13 & 0x7fff)
 }

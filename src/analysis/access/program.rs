@@ -1,39 +1,34 @@
 //! A function's steps, and what can be told from them without running them.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::step::{Operation, Place, REGISTERS, STACK, Slot, Step, is_uniform_slot};
-use super::steps::{Arithmetic, Known, Steps};
-use super::value::Cause;
+use super::step::{
+    ALWAYS, MOST_SLOTS, Operation, Place, REGISTERS, STACK, Slot, Step, is_uniform_slot,
+};
+use super::steps::{Known, Steps};
 use crate::analysis::effort::Effort;
-use crate::analysis::{Cfg, Obstacle};
+use crate::analysis::{Analysis, Cfg, Obstacle};
 use crate::sass::{Code, STACK_POINTER, Transfer};
-
-#[derive(Clone, Copy, Default)]
-struct Entry {
-    arithmetic: Option<Arithmetic>,
-    /// In [`Steps`], once it is made.
-    place: Option<u32>,
-    /// How many accesses come before it.
-    sites_before: u32,
-}
 
 pub struct Program<'a> {
     code: Code<'a>,
-    steps: Steps<'a>,
-    /// By instruction.
-    entries: Vec<Entry>,
-    /// The instructions that access shared or global memory, in address order.
-    pub accessing: Vec<usize>,
-    /// How many accesses they make.
-    pub sites: usize,
-    /// How many slots a state needs.
-    pub slots: usize,
+    cfg: &'a Cfg,
+    pub steps: Steps<'a>,
+    /// By access, in address order, the instruction that makes it.
+    pub sites: Vec<u32>,
+    /// By block, how many accesses come before it.
+    pub sites_before: Vec<u32>,
+    pub accessing_blocks: Vec<usize>,
+    /// One past the last slot of the stack that is written; 0 if none is.
+    pub stack_end: Slot,
     pub reads_y_or_z: bool,
     /// Whether a store may change the stack at a place that its text does not tell.
     pub aliases_stack: bool,
     /// For all that a walk does besides running instructions.
     pub effort: Effort,
+    /// By place in [`Cfg::entries`].
+    summaries: Vec<OnceCell<Summary>>,
 }
 
 /// What a call to a routine in the same section does, that routine's own calls included.
@@ -46,149 +41,118 @@ pub struct Summary {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(known: &'a mut Known, code: Code<'a>, cfg: &Cfg) -> Result<Self, Obstacle> {
-        let (entries, slots) = (vec![Entry::default(); code.len()], REGISTERS.into());
-        let (accessing, sites, reads_y_or_z, aliases_stack) = Default::default();
+    pub fn new(
+        known: &'a mut Known,
+        analysis: &Analysis<'a>,
+        cfg: &'a Cfg,
+    ) -> Result<Self, Obstacle> {
+        let (code, steps) = (analysis.code, Steps::new(known, analysis, cfg)?);
+        let (mut sites, mut sites_before, mut accessing_blocks) = (vec![], vec![], vec![]);
+        let (mut stack_end, mut reads_y_or_z, mut may_alias) = (0, false, false);
+        sites_before.reserve_exact(cfg.blocks().len());
+        for (number, block) in cfg.blocks().iter().enumerate() {
+            let before = sites.len();
+            sites_before.push(before as u32);
+            if cfg.routine(number).is_none() {
+                continue;
+            }
+            may_alias |= block.flow.transfer == Transfer::OpaqueCall;
+            let wirings = steps.wirings(block.instructions.clone());
+            for (index, _, word) in wirings.filter(|(_, wiring, _)| wiring.is_notable) {
+                let step = steps.step(index);
+                stack_end = stack_end.max(step.results.of(word).end);
+                reads_y_or_z |= step.reads_y_or_z();
+                may_alias |= step.may_alias_stack();
+                sites.extend(step.sites().map(|_| index as u32));
+            }
+            accessing_blocks.extend((sites.len() > before).then_some(number));
+        }
         let mut program = Self {
             code,
-            steps: Steps::new(known, code),
-            entries,
-            accessing,
+            cfg,
+            steps,
             sites,
-            slots,
+            sites_before,
+            accessing_blocks,
+            stack_end: if stack_end > STACK { stack_end } else { 0 },
             reads_y_or_z,
-            aliases_stack,
+            aliases_stack: false,
             effort: Effort::for_code(code.len()),
+            summaries: cfg.entries().iter().map(|_| OnceCell::new()).collect(),
         };
-        let mut stack_escapes = false;
-        let reachable = cfg
-            .blocks()
-            .iter()
-            .enumerate()
-            .filter(|(number, _)| cfg.routine(*number).is_some());
-        for (_, block) in reachable {
-            program.aliases_stack |= block.flow.transfer == Transfer::OpaqueCall;
-            for index in block.instructions.clone() {
-                stack_escapes |= program.add(index).ok_or(Obstacle::UnknownEncoding(index))?;
-            }
-        }
-        program.aliases_stack &= stack_escapes;
+        // Without a slot of the stack there is nothing to spoil.
+        program.aliases_stack = may_alias && stack_end > STACK && program.forms_stack_pointer();
         Ok(program)
     }
 
-    /// Takes note of an instruction, and tells whether it forms a pointer into the stack.
-    #[inline]
-    fn add(&mut self, index: usize) -> Option<bool> {
-        let (entry, pointer) = (
-            &mut self.entries[index],
-            REGISTERS + Slot::from(STACK_POINTER),
-        );
-        entry.arithmetic = self.steps.arithmetic(index);
-        if let Some(arithmetic) = entry.arithmetic {
-            self.slots = self.slots.max(arithmetic.results().end.into());
-            return Some(
-                arithmetic.inputs.contains(&STACK_POINTER) && arithmetic.results().start != pointer,
-            );
-        }
-        let place = self.steps.make(index)?;
-        let step = self.steps.get(place);
-        let escapes = step
-            .reads
-            .ranges()
-            .iter()
-            .any(|range| range.first == STACK_POINTER)
-            && step.results.start != pointer
-            && !matches!(self.code.opcode(index)?, "LDL" | "STL");
-        (entry.place, entry.sites_before) = (Some(place), self.sites as u32);
-        self.slots = self.slots.max(step.results.end.into());
-        self.reads_y_or_z |= matches!(step.inputs[0].place, Place::ThreadIndex(1..));
-        self.aliases_stack |= matches!(step.operation, Operation::StackAlias);
-        if let sites @ 1.. = step.sites().count() {
-            self.accessing.push(index);
-            self.sites += sites;
-        }
-        Some(escapes)
-    }
-
-    #[inline]
-    pub fn arithmetic(&self, index: usize) -> Option<Arithmetic> {
-        self.entries[index].arithmetic
-    }
-
-    pub fn sites_before(&self, index: usize) -> usize {
-        self.entries[index].sites_before as usize
-    }
-
-    #[inline]
-    pub fn step(&mut self, index: usize) -> &Step {
-        let entry = &mut self.entries[index];
-        let place = *entry.place.get_or_insert_with(|| {
-            self.steps.make(index).unwrap_or_else(|| {
-                let results = entry.arithmetic.map_or(0..0, Arithmetic::results);
-                self.steps.add(Step {
-                    results,
-                    ..Step::new(Operation::Unknown(Cause::Unmodelled))
-                })
-            })
-        });
-        self.steps.get(place)
-    }
-
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.code.len()
+    }
+
+    /// Whether some instruction forms a pointer into the stack.
+    fn forms_stack_pointer(&self) -> bool {
+        let pointer = REGISTERS + Slot::from(STACK_POINTER);
+        let blocks = self.cfg.reverse_postorder().iter().copied();
+        self.instructions(blocks).any(|index| {
+            let (step, word) = (self.steps.step(index), self.steps.word(index));
+            step.reads.iter().any(|run| run.first.of(word) == pointer)
+                && step.results.first.of(word) != pointer
+                && !matches!(self.code.opcode(index), Some("LDL" | "STL"))
+        })
+    }
+
+    fn instructions(&self, blocks: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
+        blocks.flat_map(|block| self.cfg.blocks()[block].instructions.clone())
     }
 
     /// The slots that some of these blocks write.
-    pub fn written(&mut self, cfg: &Cfg, blocks: impl Iterator<Item = usize>) -> Vec<Slot> {
-        let mut is_written = vec![false; self.slots];
-        let mut mark = |slot: Slot| is_written[usize::from(slot)] = true;
-        for index in blocks.flat_map(|block| cfg.blocks()[block].instructions.clone()) {
+    pub fn written(&self, blocks: impl Iterator<Item = usize>) -> Vec<Slot> {
+        let mut is_written = [false; MOST_SLOTS];
+        self.instructions(blocks).for_each(|index| {
             self.effort.spend(1);
-            match self.arithmetic(index) {
-                Some(arithmetic) => arithmetic.results().for_each(&mut mark),
-                None => self.step(index).written().for_each(&mut mark),
-            }
-        }
-        (0..)
-            .zip(is_written)
-            .filter_map(|(slot, is_written)| is_written.then_some(slot))
+            let written = self.steps.step(index).written(self.steps.word(index));
+            written.for_each(|slot| is_written[usize::from(slot) % MOST_SLOTS] = true);
+        });
+        let slots = 0..self.stack_end.max(STACK);
+        slots
+            .filter(|&slot| is_written[usize::from(slot)])
             .collect()
     }
 
+    /// Of the routine that starts with this block.
+    pub fn summary(&self, entry: usize) -> &Summary {
+        self.summaries[self.cfg.place_of_entry(entry)].get_or_init(|| self.summarize(entry))
+    }
+
     /// A register counts as an argument if, in address order, it is read before it is written.
-    pub fn summary(&mut self, cfg: &Cfg, entry: usize) -> Summary {
-        let blocks = blocks_of_call(cfg, entry);
-        let writes = self.written(cfg, blocks.iter().copied());
+    fn summarize(&self, entry: usize) -> Summary {
+        let blocks = blocks_of_call(self.cfg, entry);
+        let is_opaque =
+            |&block: &usize| self.cfg.blocks()[block].flow.transfer == Transfer::OpaqueCall;
         let mut summary = Summary {
-            writes,
-            is_pure: true,
+            writes: self.written(blocks.iter().copied()),
+            is_pure: !blocks.iter().any(is_opaque),
             reads: Vec::new(),
         };
         let mut seen = [false; STACK as usize];
-        for block in blocks.into_iter().map(|block| &cfg.blocks()[block]) {
-            summary.is_pure &= block.flow.transfer != Transfer::OpaqueCall;
-            for index in block.instructions.clone() {
-                let step = self.step(index);
-                let conditions = step
-                    .conditions
-                    .iter()
-                    .chain([&step.guard])
-                    .map(|it| it.slot);
-                // A return reads only its address.
-                let registers = step
-                    .read_registers()
-                    .filter(|_| !matches!(step.operation, Operation::Branch));
-                let mut is_first_use = |slot: &Slot| {
-                    *slot < STACK && !std::mem::replace(&mut seen[usize::from(*slot)], true)
-                };
-                let reads = registers
-                    .chain(conditions)
-                    .filter(|&slot| !is_uniform_slot(slot.into()));
-                summary.reads.extend(reads.filter(&mut is_first_use));
-                step.written().for_each(|slot| _ = is_first_use(&slot));
-                summary.is_pure &= is_pure(step);
+        let mut is_first_use =
+            |slot: Slot| slot < STACK && !std::mem::replace(&mut seen[usize::from(slot)], true);
+        self.instructions(blocks.into_iter()).for_each(|index| {
+            let (step, word) = (self.steps.step(index), self.steps.word(index));
+            let mut read = |slot: Slot| {
+                if !is_uniform_slot(slot.into()) && is_first_use(slot) {
+                    summary.reads.push(slot);
+                }
+            };
+            // A return reads only its address.
+            if !matches!(step.operation, Operation::Branch) {
+                step.read_registers(word).for_each(&mut read);
             }
-        }
+            let conditions = step.conditions.iter().chain([&step.guard]);
+            (conditions.filter(|it| it.slot != ALWAYS)).for_each(|it| read(it.slot.of(word)));
+            step.written(word).for_each(|slot| _ = is_first_use(slot));
+            summary.is_pure &= is_pure(step);
+        });
         summary
     }
 }
@@ -224,5 +188,5 @@ fn is_pure(step: &Step) -> bool {
             Place::ThreadIndex(_) | Place::Lane | Place::LaneMask(_)
         ),
     };
-    !differs || step.written().next().is_none()
+    !differs || step.results.count == 0 && step.flags == [ALWAYS; 2]
 }

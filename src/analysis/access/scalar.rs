@@ -3,7 +3,7 @@
 use super::lanes::{Lanes, Store};
 
 /// The conversions and the reciprocal are here because an integer division by a variable is built from them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     Permute,
     CountBits,

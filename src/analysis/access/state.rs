@@ -2,10 +2,12 @@
 
 use super::condition::{EITHER, Test};
 use super::lanes::Lanes;
-use super::step::{ALWAYS, Condition, Place, REGISTERS, Slot, Source, UNIFORMS, is_uniform_slot};
-use super::steps::Arithmetic;
+use super::step::{
+    ALWAYS, Condition, Place, REGISTERS, Slot, Source, Step, UNIFORMS, is_uniform_slot,
+};
 use super::value::{Algebra, Cause, Loss, Symbol, Value};
-use crate::sass::RZ;
+use super::wiring::Effects;
+use crate::sass::{Name, Word};
 
 /// A place in [`Machine::cells`]. States are copied often, so they hold only these.
 pub type CellId = u32;
@@ -42,8 +44,10 @@ pub struct Machine<'a> {
     pub state: Vec<CellId>,
     /// 1 for each thread that may be running the current instruction.
     pub active: Lanes,
-    /// The current instruction's guard.
+    /// The current instruction: its encoding, its guard, and what is wanted of it.
+    pub encoding: Word,
     pub guard: Test,
+    pub needed: Effects,
     geometry: Geometry,
     is_kernel: bool,
     /// Where constant bank 0 holds the block's dimensions.
@@ -67,7 +71,9 @@ impl<'a> Machine<'a> {
             cells,
             state: Vec::new(),
             active: Lanes::ONE,
+            encoding: Word(0),
             guard: Test::TRUE,
+            needed: Effects::NONE,
             geometry,
             is_kernel,
             dimensions_at,
@@ -107,9 +113,9 @@ impl<'a> Machine<'a> {
         self.state.get(usize::from(slot)) == Some(&UNSET)
     }
 
-    /// Runs an instruction without decoding it, if one of its inputs is loaded data.
+    /// A short way to run arithmetic, if one of its inputs is loaded data.
     #[inline]
-    pub fn spread_data(&mut self, arithmetic: Arithmetic) -> bool {
+    pub fn spread_data(&mut self, step: &Step) -> bool {
         let is_data = |id: &CellId| {
             matches!(
                 self.cells[*id as usize],
@@ -119,21 +125,14 @@ impl<'a> Machine<'a> {
                 }))
             )
         };
-        let inputs = arithmetic
-            .inputs
-            .into_iter()
-            .filter(|&register| register != RZ);
-        let mut cells = inputs.filter_map(|register| {
-            self.state
-                .get(usize::from(REGISTERS) + usize::from(register))
-                .copied()
-        });
+        let slots = step.reads.iter().map(|run| run.first.of(self.encoding));
+        let mut cells = slots.filter_map(|slot| self.state.get(usize::from(slot)).copied());
         let Some(data) = cells.find(is_data) else {
             return false;
         };
-        let results = arithmetic.results();
+        let results = step.results.of(self.encoding);
         let results = &mut self.state[results.start.into()..results.end.into()];
-        if arithmetic.is_guarded && !results.iter().all(is_data) {
+        if step.guard != Condition::TRUE && !results.iter().all(is_data) {
             return false;
         }
         results.fill(data);
@@ -160,7 +159,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A uniform register whose value was lost is still the same in all lanes.
-    #[inline]
+    #[inline(always)]
     fn value_in(&mut self, id: CellId, slot: usize) -> Value {
         match self.cells[id as usize] {
             Cell::Value(Value::Lost(_)) if is_uniform_slot(slot) => self.algebra.symbol(!0).into(),
@@ -179,7 +178,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn register(&mut self, slot: Slot) -> Value {
         match self.state.get(usize::from(slot)) {
             Some(&id) => self.value_in(self.resolve(id, self.guard.id), slot.into()),
@@ -188,11 +187,21 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    pub fn condition(&mut self, Condition { slot, negated }: Condition) -> Test {
-        if slot == ALWAYS {
-            return if negated { Test::FALSE } else { Test::TRUE };
+    pub fn predicate(&mut self, slot: Slot) -> Test {
+        self.test_in(self.state[usize::from(slot)], slot.into())
+    }
+
+    #[inline(always)]
+    pub fn condition(&mut self, condition: Condition) -> Test {
+        match condition {
+            Condition::TRUE => Test::TRUE,
+            Condition::FALSE => Test::FALSE,
+            _ => self.named_condition(condition),
         }
-        let test = self.test_in(self.state[usize::from(slot)], slot.into());
+    }
+
+    fn named_condition(&mut self, Condition { slot, negated }: Condition) -> Test {
+        let test = self.predicate(slot.of(self.encoding));
         if negated {
             self.algebra.not(test)
         } else {
@@ -201,34 +210,40 @@ impl<'a> Machine<'a> {
     }
 
     /// One word of a source, without its sign.
-    #[inline]
-    pub fn word(&mut self, source: Source, word: u16) -> Value {
+    #[inline(always)]
+    pub fn word(&mut self, source: &Source, word: u16) -> Value {
         match source.place {
-            Place::Slot(slot) => self.register(slot + word),
-            Place::Literal(words) => words[usize::from(word.min(1))].into(),
+            Place::Slot(name) => self.register(name.of(self.encoding) + word),
+            Place::Literal(literal) => {
+                ((literal.of(self.encoding) >> (32 * word.min(1))) as u32).into()
+            }
             Place::Constant { bank, offset } => {
+                let offset = offset.of(self.encoding) as u32;
                 self.constant(bank, offset.wrapping_add(4 * u32::from(word)))
             }
             Place::Uniform(bits) => self.algebra.symbol(bits).into(),
             Place::ThreadIndex(axis) => self.thread_index(axis.into()),
             Place::Lane => self.lane().into(),
-            Place::LaneMask(relation) => {
-                let arguments = [self.lane(), Lanes::All(relation.into())];
-                let mask = |[lane, relation]: [u32; 2]| {
-                    let parts = [(1 << lane) - 1, 1 << lane, !1 << lane];
-                    (0..3)
-                        .map(|part| parts[part] * (relation >> part & 1))
-                        .sum()
-                };
-                self.algebra.store.map(arguments, mask).into()
-            }
+            Place::LaneMask(relation) => self.lane_mask(relation).into(),
         }
+    }
+
+    fn lane_mask(&mut self, relation: u8) -> Lanes {
+        let arguments = [self.lane(), Lanes::All(relation.into())];
+        let mask = |[lane, relation]: [u32; 2]| {
+            let parts = [(1 << lane) - 1, 1 << lane, !1 << lane];
+            (0..3)
+                .map(|part| parts[part] * (relation >> part & 1))
+                .sum()
+        };
+        self.algebra.store.map(arguments, mask)
     }
 
     pub fn lane(&mut self) -> Lanes {
         self.algebra.store.and(self.algebra.store.threads(), 31)
     }
 
+    #[inline(never)]
     fn constant(&self, bank: u8, offset: u32) -> Value {
         let name = u64::from(bank) << 56 | u64::from(offset) | 1 << 63;
         let axis = (bank == 0).then(|| offset.wrapping_sub(self.dimensions_at));
@@ -261,8 +276,15 @@ impl<'a> Machine<'a> {
     }
 
     /// Sets a register where the guard holds.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, slot: Slot, value: Value) {
+        match self.guard.outcomes == Lanes::ONE && slot >= REGISTERS {
+            true => self.state[usize::from(slot)] = self.keep(Cell::Value(value)),
+            false => self.set_guarded_or_uniform(slot, value),
+        }
+    }
+
+    fn set_guarded_or_uniform(&mut self, slot: Slot, value: Value) {
         let value = if is_uniform_slot(slot.into()) {
             self.algebra.made_uniform(value)
         } else {
@@ -299,15 +321,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Sets a predicate where the guard holds.
-    pub fn set_flag(&mut self, slot: Slot, mut test: Test) {
-        if slot == ALWAYS {
+    pub fn set_flag(&mut self, flag: Name, mut test: Test) {
+        if flag == ALWAYS {
             return;
         }
+        let slot = flag.of(self.encoding);
         if self.guard.outcomes != Lanes::ONE && !self.is_unset(slot) {
-            let old = self.condition(Condition {
-                slot,
-                negated: false,
-            });
+            let old = self.predicate(slot);
             test = self.algebra.combine([self.guard, test, old], CHOICE);
         }
         if is_uniform_slot(slot.into()) && self.algebra.spread(&test).is_some() {

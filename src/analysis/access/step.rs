@@ -1,35 +1,79 @@
 //! An instruction, reduced to what it does to integers and predicates.
+//!
+//! One step may serve many instructions, so it says where in their words the slots and literals are named.
 
 use std::ops::Range;
 
 use super::cost::Request;
 use super::scalar::Scalar;
 use super::value::Cause;
-use crate::sass::{PT, RZ, RegisterRange, RegisterRanges, Registers};
+use crate::sass::{Name, Number, PT, RZ, Registers, Word};
 
 /// A place in a thread's state: predicates, uniform predicates, uniform registers, registers, then the stack.
 pub type Slot = u16;
 
-pub const ALWAYS: Slot = PT as Slot;
+pub const ALWAYS: Name = Name::fixed(PT as Slot);
 pub const UNIFORM_PREDICATES: Slot = 8;
 pub const UNIFORMS: Slot = 16;
-pub const REGISTERS: Slot = UNIFORMS + 96;
+/// No GPU has more than 80 uniform registers.
+pub const REGISTERS: Slot = UNIFORMS + 128;
 pub const STACK: Slot = REGISTERS + RZ as Slot;
 /// Words of the stack frame that are followed, so that a spilled address is not lost.
 pub const STACK_WORDS: Slot = 512;
+
+/// More than any state has.
+pub const MOST_SLOTS: usize = 1 << 10;
 
 pub fn is_uniform_slot(slot: usize) -> bool {
     (UNIFORM_PREDICATES.into()..REGISTERS.into()).contains(&slot)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Consecutive slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Run {
+    pub first: Name,
+    pub count: u8,
+}
+
+impl Run {
+    pub const fn new(first: Name, count: u8) -> Self {
+        Self { first, count }
+    }
+
+    pub const fn fixed(first: Slot, count: u8) -> Self {
+        Self::new(Name::fixed(first), count)
+    }
+
+    #[inline]
+    pub fn of(self, word: Word) -> Range<Slot> {
+        let first = self.first.of(word);
+        first..first + Slot::from(self.count)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Literal {
+    Fixed(i64),
+    InWord(Number),
+}
+
+impl Literal {
+    #[inline]
+    pub fn of(self, word: Word) -> i64 {
+        match self {
+            Self::Fixed(number) => number,
+            Self::InWord(field) => field.of(word),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
-    Slot(Slot),
-    /// The lower word, then the upper.
-    Literal([u32; 2]),
+    Slot(Name),
+    Literal(Literal),
     Constant {
         bank: u8,
-        offset: u32,
+        offset: Literal,
     },
     ThreadIndex(u8),
     Lane,
@@ -39,7 +83,7 @@ pub enum Place {
     Uniform(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
     pub place: Place,
     pub negated: bool,
@@ -47,7 +91,11 @@ pub struct Source {
 }
 
 impl Source {
-    pub const ZERO: Self = Self::of(Place::Literal([0; 2]));
+    pub const ZERO: Self = Self::number(0);
+
+    pub const fn number(number: i64) -> Self {
+        Self::of(Place::Literal(Literal::Fixed(number)))
+    }
 
     pub const fn of(place: Place) -> Self {
         Self {
@@ -58,9 +106,9 @@ impl Source {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Condition {
-    pub slot: Slot,
+    pub slot: Name,
     pub negated: bool,
 }
 
@@ -75,7 +123,7 @@ impl Condition {
     };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     Load,
     Store,
@@ -83,12 +131,12 @@ pub enum Direction {
 }
 
 /// An address operand: `base * scale + uniform + offset`, of which the lower 32 bits decide the cost.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Site {
-    pub base: Option<Slot>,
-    pub uniform: Option<Slot>,
+    pub base: Option<Name>,
+    pub uniform: Option<Name>,
     pub scale: u8,
-    pub offset: u32,
+    pub offset: Literal,
     pub request: Request,
     pub direction: Direction,
     /// Whether it is a side of a copy that goes past L1.
@@ -98,7 +146,7 @@ pub struct Site {
 /// Which of less, equal and greater (bits 0 to 2) make a comparison true.
 pub type Relation = u8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shuffle {
     Index,
     Up,
@@ -107,7 +155,7 @@ pub enum Shuffle {
 }
 
 /// `SHF`: a word of the first and third inputs, shifted by the second.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Funnel {
     pub left: bool,
     pub high: bool,
@@ -117,7 +165,7 @@ pub struct Funnel {
     pub limit: u8,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Operation {
     Move,
     /// With `extended`, the conditions are carries from a lower word.
@@ -187,17 +235,31 @@ pub enum Operation {
     Branch,
 }
 
-#[derive(Clone, Debug)]
+impl Operation {
+    /// Whether the values of [`Step::inputs`] matter to it.
+    pub fn reads_inputs(self) -> bool {
+        use Operation::{Memory, Pure, StackAlias, Uniform, Unknown};
+        !matches!(
+            self,
+            Memory { .. } | Pure(_) | StackAlias | Uniform | Unknown(_)
+        )
+    }
+}
+
+#[derive(Clone, Debug, Hash)]
 pub struct Step {
     pub operation: Operation,
     pub guard: Condition,
     pub inputs: [Source; 3],
     pub conditions: [Condition; 3],
-    pub reads: RegisterRanges,
+    /// The general registers that it reads.
+    pub reads: Box<[Run]>,
     /// The slots that it sets to numbers.
-    pub results: Range<Slot>,
+    pub results: Run,
     /// The predicates that it sets, in operand order; [`ALWAYS`] for none.
-    pub flags: [Slot; 2],
+    pub flags: [Name; 2],
+    /// Whether it sets registers only, and to loaded data if any that it reads holds some.
+    pub is_arithmetic: bool,
 }
 
 impl Step {
@@ -207,20 +269,26 @@ impl Step {
             guard: Condition::TRUE,
             inputs: [Source::ZERO; 3],
             conditions: [Condition::TRUE; 3],
-            reads: RegisterRanges::default(),
-            results: 0..0,
+            reads: Box::default(),
+            results: Run::fixed(0, 0),
             flags: [ALWAYS; 2],
+            is_arithmetic: false,
         }
     }
 
-    #[inline]
     pub fn set_registers(&mut self, Registers { reads, writes }: Registers) {
-        self.reads = reads;
+        let run = |first, count| Run::fixed(REGISTERS + Slot::from(first), count);
+        self.reads = (reads.ranges().iter().map(|it| run(it.first, it.count))).collect();
         let written = writes.ranges().iter();
         let first = written.clone().map(|range| range.first).min();
         if let Some((first, end)) = first.zip(written.map(|it| it.first + it.count).max()) {
-            self.results = REGISTERS + Slot::from(first)..REGISTERS + Slot::from(end);
+            self.results = run(first, end - first);
         }
+    }
+
+    pub fn set_constant(&mut self, bits: Literal) {
+        self.operation = Operation::Move;
+        self.inputs[0] = Source::of(Place::Literal(bits));
     }
 
     pub fn sites(&self) -> impl Iterator<Item = &Site> {
@@ -231,16 +299,21 @@ impl Step {
         sites.iter().flatten()
     }
 
-    pub fn written(&self) -> impl Iterator<Item = Slot> + use<> {
-        (self.results.clone().chain(self.flags)).filter(|&slot| slot != ALWAYS)
+    pub fn reads_y_or_z(&self) -> bool {
+        matches!(self.inputs[0].place, Place::ThreadIndex(1..))
+    }
+
+    pub fn may_alias_stack(&self) -> bool {
+        matches!(self.operation, Operation::StackAlias)
+    }
+
+    pub fn written(&self, word: Word) -> impl Iterator<Item = Slot> + use<> {
+        let flags = self.flags.into_iter().filter(|&flag| flag != ALWAYS);
+        (self.results.of(word)).chain(flags.map(move |flag| flag.of(word)))
     }
 
     /// The registers that it reads; uniform ones are left out.
-    pub fn read_registers(&self) -> impl Iterator<Item = Slot> {
-        let slots = |range: &RegisterRange| {
-            let first = REGISTERS + Slot::from(range.first);
-            first..first + Slot::from(range.count)
-        };
-        self.reads.ranges().iter().flat_map(slots)
+    pub fn read_registers(&self, word: Word) -> impl Iterator<Item = Slot> {
+        self.reads.iter().flat_map(move |run| run.of(word))
     }
 }

@@ -3,11 +3,14 @@
 use super::condition::{EITHER, Test};
 use super::lanes::Lanes;
 use super::state::Machine;
-use super::step::{ALWAYS, Funnel, Slot, Source, Step};
+use super::step::{ALWAYS, Funnel, Source, Step};
 use super::value::{Cause, Value, all_exact};
+use super::wiring::Effects;
+use crate::sass::Name;
 
 impl Machine<'_> {
     /// The sum of the first `count` conditions.
+    #[inline(always)]
     pub fn carry_in(&mut self, step: &Step, count: usize) -> Value {
         step.conditions[..count]
             .iter()
@@ -26,22 +29,29 @@ impl Machine<'_> {
         }
     }
 
-    pub fn sum(&mut self, flags: [Slot; 2], terms: [Value; 3], ones: Value) -> Value {
-        if flags != [ALWAYS; 2] {
+    #[inline(always)]
+    pub fn sum(&mut self, flags: [Name; 2], terms: [Value; 3], ones: Value) -> Value {
+        if flags != [ALWAYS; 2] && self.needed.has_any(Effects::FLAGS) {
             let carries = self.algebra.carries(terms, ones);
             flags
                 .into_iter()
                 .zip(carries)
                 .for_each(|(slot, carry)| self.set_flag(slot, carry));
         }
-        terms
-            .into_iter()
-            .fold(ones, |sum, term| self.algebra.add(sum, term))
+        let sum = self.algebra.add(ones, terms[0]);
+        let sum = self.algebra.add(sum, terms[1]);
+        self.algebra.add(sum, terms[2])
     }
 
     pub fn add(&mut self, step: &Step, extended: bool) {
+        let negates = step.inputs.iter().any(|it| it.negated);
+        if !extended && !negates && self.needed == Effects::FIRST_WORD {
+            let terms = self.inputs(step);
+            let sum = self.sum([ALWAYS; 2], terms, 0.into());
+            return self.set_result(step, sum);
+        }
         let (mut ones, mut sources) = (self.carry_in(step, 2 * usize::from(extended)), step.inputs);
-        let is_wide = step.results.len() == 2;
+        let is_wide = step.results.count == 2;
         // `-x` is `~x + 1`, which carries even if x is 0.
         for source in sources
             .iter_mut()
@@ -54,17 +64,17 @@ impl Machine<'_> {
             };
             ones = self.algebra.add(ones, 1.into());
         }
-        let terms = sources.map(|source| self.input(source));
+        let terms = sources.map(|source| self.input(&source));
         let low = self.sum(step.flags, terms, ones);
-        if !is_wide {
-            return self.set_results(step, &[low]);
+        if !is_wide || self.needed == Effects::FIRST_WORD {
+            return self.set_result(step, low);
         }
         let carries = self
             .algebra
             .carries(terms, ones)
             .map(|carry| self.number(carry));
         let (terms, ones) = (
-            sources.map(|source| self.signed_word(source, 1)),
+            sources.map(|source| self.signed_word(&source, 1)),
             self.algebra.add(carries[0], carries[1]),
         );
         let high = self.sum(step.flags, terms, ones);
@@ -76,13 +86,13 @@ impl Machine<'_> {
         let ([a, b, c], ones) = (self.inputs(step), self.carry_in(step, extended.into()));
         let terms = [self.algebra.multiply(a, b), c, 0.into()];
         let low = self.sum([ALWAYS; 2], terms, ones);
-        if step.results.len() == 1 && !high {
-            return self.set_results(step, &[low]);
+        if !high && (step.results.count == 1 || self.needed == Effects::FIRST_WORD) {
+            return self.set_result(step, low);
         }
         let [carry, _] = self.algebra.carries(terms, ones);
         let terms = [
             self.algebra.multiply_high(a, b, signed),
-            self.signed_word(step.inputs[2], 1),
+            self.signed_word(&step.inputs[2], 1),
             0.into(),
         ];
         let ones = self.number(carry);

@@ -59,6 +59,12 @@ fn a_spilled_address_is_known_unless_a_store_may_hit_it() {
 }
 
 #[test]
+fn what_only_a_pointer_stored_in_the_frame_is_data() {
+    let text = "IADD3 R6, R1, R2, RZ; STL [R6], R0; LDL R4, [R1]; LDS R5, [R4]";
+    assert_eq!(cost(text), Err("data"));
+}
+
+#[test]
 fn part_of_a_spilled_word_stays_uniform() {
     assert_eq!(
         cost("STL.S16 [R1], R2; LDL.S16 R4, [R1]; IADD3 R4, R4, R0, RZ; LDS R5, [R4.X8]"),
@@ -91,6 +97,39 @@ fn one_lane_costs_one_and_no_lane_is_idle() {
         cost("ISETP.LT.AND P0, PT, R0, 0x40, PT; @P0 EXIT; LDS R5, [R0]"),
         Err("idle")
     );
+}
+
+#[test]
+fn all_that_an_address_depends_on_is_run() {
+    // The upper word of the product is the thread's index.
+    assert_eq!(
+        cost("SHF.L.U32 R4, R0, 0x10, RZ; IMAD.WIDE.U32 R6, R4, 0x10000, RZ; LDS R5, [R7.X8]"),
+        Ok(2.0)
+    );
+    // All lanes but the first carry, and so two words of one bank are read.
+    assert_eq!(
+        cost(
+            "IADD3 R4, P0, R0, -0x1, RZ; IADD3.X R6, RZ, RZ, RZ, P0, !PT; IMAD R6, R6, 0x80, RZ; LDS R5, [R6]"
+        ),
+        Ok(1.5)
+    );
+    // Loaded data takes two turns of the loop to reach the address.
+    assert_eq!(
+        cost("MOV R4, R0; MOV R6, R0; LDS R5, [R4.X4]; MOV R4, R6; MOV R6, R3; @P0 BRA 0x50"),
+        Err("data")
+    );
+}
+
+#[test]
+fn a_branch_counts_only_if_its_ways_differ_in_what_an_access_needs() {
+    let few_lanes = |text| {
+        cost(&format!(
+            "ISETP.GE.AND P0, PT, R0, 0x4, PT; {text}; LDS R5, [R0.X8]"
+        ))
+    };
+    assert_eq!(few_lanes("@P0 BRA 0x60; FADD R8, R3, R3"), Ok(2.0));
+    assert_eq!(few_lanes("@P0 EXIT"), Ok(1.0));
+    assert_eq!(few_lanes("@!P0 BRA 0x60; EXIT"), Ok(1.0));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::lanes::{Lanes, Store};
 
 /// Why a value is not known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
     /// The register was never set.
     Unset,

@@ -9,11 +9,13 @@ mod saved;
 use foldhash::HashMap;
 
 use super::lanes::Lanes;
-use super::program::{Program, Summary};
+use super::program::Program;
+use super::slice::{Slice, Task};
 use super::state::{CellId, Machine};
-use super::step::{Condition, Operation, REGISTERS, Slot, UNIFORMS};
+use super::step::{Operation, REGISTERS, Slot, UNIFORMS};
 use super::value::{Cause, Loss, Value};
-use crate::analysis::order::{Order, Pending};
+use crate::analysis::graph::Pending;
+use crate::analysis::order::Order;
 use crate::analysis::{Cfg, Loops};
 use crate::sass::Transfer;
 pub use saved::Saved;
@@ -54,23 +56,27 @@ struct Visit {
     after: Option<SavedId>,
     /// To the next block, and to where the block jumps.
     edges: [Option<Edge>; 2],
+    /// Its place in [`Walk::forks`].
+    fork: Option<usize>,
 }
 
-struct Walk<'a, 'code> {
+struct Walk<'a> {
     machine: Machine<'a>,
-    program: &'a mut Program<'code>,
+    program: &'a Program<'a>,
+    slice: &'a Slice,
     cfg: &'a Cfg,
     loops: &'a Loops,
-    order: Order,
+    order: &'a Order,
     visits: Vec<Visit>,
     saved: &'a mut Saved,
     /// The block whose final state the machine holds.
     held: Option<usize>,
     /// Room for a second state.
     spare: Vec<CellId>,
+    /// Room for the slots in which two states differ.
+    differing: Vec<usize>,
     /// The blocks whose branch may part lanes, each with the reason. The place gives its bit in [`Edge::sides`].
     forks: Vec<(usize, Loss)>,
-    summaries: HashMap<usize, Summary>,
     written_in_loop: HashMap<usize, Vec<Slot>>,
     observations: Vec<Option<Observation>>,
 }
@@ -78,34 +84,40 @@ struct Walk<'a, 'code> {
 /// One for each of the program's sites that is reached. `None` if it would take too long.
 pub fn observations(
     machine: Machine,
-    program: &mut Program,
+    program: &Program,
     saved: &mut Saved,
     cfg: &Cfg,
     loops: &Loops,
+    order: &Order,
 ) -> Option<Vec<Option<Observation>>> {
-    if cfg.blocks().len() * program.slots * size_of::<CellId>() > MOST_BYTES {
+    let slice = Slice::new(program, cfg, order)?;
+    if cfg.blocks().len() * slice.slots * size_of::<CellId>() > MOST_BYTES {
         return None;
     }
     let mut budget = MOST_VISITS * program.len();
-    saved.restart(program.slots);
+    saved.restart(slice.slots);
     let mut walk = Walk {
-        observations: vec![None; program.sites],
+        observations: vec![None; program.sites.len()],
         machine,
         program,
         cfg,
         loops,
-        order: Order::new(cfg, loops),
+        order,
+        slice: &slice,
         visits: cfg.blocks().iter().map(|_| Visit::default()).collect(),
         saved,
         held: None,
         spare: Vec::new(),
+        differing: Vec::new(),
         forks: Vec::new(),
-        summaries: HashMap::default(),
         written_in_loop: HashMap::default(),
     };
-    let has_access = |index: &usize| cfg.routine(cfg.block_of(*index)?);
     let mut pending = Pending::new(walk.order.blocks.len());
-    for entry in walk.program.accessing.iter().filter_map(has_access) {
+    for &entry in cfg
+        .entries()
+        .iter()
+        .filter(|&&it| slice.leads_to_access(it))
+    {
         pending.add(walk.order.ranks[entry]);
     }
     while let Some(rank) = pending.take_first() {
@@ -119,57 +131,72 @@ pub fn observations(
         if let Some(edge) = edge {
             budget = budget.checked_sub(cfg.blocks()[block].instructions.len())?;
             walk.run_block(block, edge)?;
-            for &next in cfg.successors(block) {
-                pending.add(walk.order.ranks[next]);
-            }
+            (walk.ways_on(block)).for_each(|next| pending.add(walk.order.ranks[next]));
         }
     }
     Some(walk.observations)
 }
 
-impl Walk<'_, '_> {
+impl Walk<'_> {
     fn run_block(&mut self, number: usize, edge: Edge) -> Option<()> {
         let block = &self.cfg.blocks()[number];
         self.machine.active = edge.active;
-        for index in block.instructions.clone() {
-            if !self
-                .program
-                .arithmetic(index)
-                .is_some_and(|it| self.machine.spread_data(it))
-            {
-                self.run_step(index);
-            }
-            if index % 256 == 0 && self.machine.bytes() > MOST_BYTES {
+        let mut site = self.program.sites_before[number] as usize;
+        for (&task, count) in self.slice.tasks(number).zip(1..) {
+            self.run_step(task, &mut site);
+            if count % 256 == 0 && self.machine.bytes() > MOST_BYTES {
                 return None;
             }
         }
+        let last = self.slice.tasks(number).next_back();
+        let needs_end =
+            last.is_some_and(|it| it.instruction as usize + 1 == block.instructions.end);
         self.visits[number].edges = match block.flow.transfer {
             Transfer::Next => [Some(edge), None],
             Transfer::Call(_) | Transfer::OpaqueCall => {
-                self.call(block.callee);
+                if needs_end {
+                    self.call(block.callee);
+                }
                 [Some(edge), None]
             }
-            _ => self.branch(number, edge),
+            _ if needs_end => self.branch(number, edge),
+            _ => {
+                let goes_on = self.ways_on(number).any(|next| next == number + 1);
+                [goes_on, !goes_on].map(|is_taken| is_taken.then_some(edge))
+            }
         };
-        let comes_next = |&next: &usize| {
+        let comes_next = |next: usize| {
             self.order.ranks[next] == self.order.ranks[number] + 1
                 && self.cfg.predecessors(next).len() == 1
         };
-        if !self.cfg.successors(number).iter().all(comes_next) {
+        if !self.ways_on(number).all(comes_next) {
             match &mut self.visits[number].after {
                 Some(id) => self.saved.get(*id).copy_from_slice(&self.machine.state),
                 unsaved => *unsaved = Some(self.saved.add(&self.machine.state)),
             }
         }
         self.held = Some(number);
-        Some(())
+        (self.machine.bytes() <= MOST_BYTES).then_some(())
     }
 
-    fn run_step(&mut self, index: usize) {
-        let (first_site, aliases_stack) =
-            (self.program.sites_before(index), self.program.aliases_stack);
-        let (machine, step) = (&mut self.machine, self.program.step(index));
-        machine.algebra.visit(index as u32, 0);
+    /// The successors that are worth a visit. Of ways that meet again with nothing done, one is enough.
+    fn ways_on(&self, block: usize) -> impl Iterator<Item = usize> {
+        let all = self.cfg.successors(block);
+        let is_one_enough = !self.slice.blocks[block].decides;
+        let needless = all.len().saturating_sub(1) * usize::from(is_one_enough);
+        (all[needless..].iter().copied()).filter(|&next| self.slice.leads_to_access(next))
+    }
+
+    /// `next_site` is the number of the instruction's first access, and is moved past its last.
+    #[inline]
+    fn run_step(&mut self, task: Task, next_site: &mut usize) {
+        let (machine, index) = (&mut self.machine, task.instruction as usize);
+        let step = self.program.steps.step(index);
+        (machine.encoding, machine.needed) = (self.program.steps.word(index), task.needed);
+        if step.is_arithmetic && machine.spread_data(step) {
+            return;
+        }
+        machine.algebra.visit(task.instruction, 0);
         machine.guard = machine.condition(step.guard);
         for (number, site) in step.sites().enumerate() {
             let mut active = machine.algebra.passing(machine.active, machine.guard);
@@ -178,15 +205,16 @@ impl Walk<'_, '_> {
                 let reads = machine.condition(step.conditions[0]);
                 active = machine.algebra.passing(active, reads);
             }
-            self.observations[first_site + number] = Some(Observation {
+            self.observations[*next_site] = Some(Observation {
                 address: machine.address(site),
-                offset: site.offset,
+                offset: site.offset.of(machine.encoding) as u32,
                 active,
             });
+            *next_site += 1;
         }
         match step.operation {
             _ if machine.guard.outcomes == Lanes::ZERO => {}
-            Operation::Stack { .. } if aliases_stack => {
+            Operation::Stack { .. } if self.program.aliases_stack => {
                 machine.blur(step, Some(machine.algebra.loss(Cause::Data)))
             }
             _ => machine.execute(step),
@@ -196,7 +224,7 @@ impl Walk<'_, '_> {
     fn branch(&mut self, block: usize, edge: Edge) -> [Option<Edge>; 2] {
         let (machine, ending) = (&mut self.machine, &self.cfg.blocks()[block]);
         let (step, successors) = (
-            self.program.step(ending.instructions.end - 1),
+            self.program.steps.step(ending.instructions.end - 1),
             self.cfg.successors(block),
         );
         let condition = machine.condition(step.conditions[0]);
@@ -208,7 +236,7 @@ impl Walk<'_, '_> {
         });
         match ending.flow.transfer {
             Transfer::IndirectJump => {
-                let target = machine.word(step.inputs[0], 0);
+                let target = machine.word(&step.inputs[0], 0);
                 let scattered = edge.scattered || !machine.algebra.is_uniform(&target);
                 return [Some(Edge { scattered, ..edge }); 2];
             }
@@ -219,9 +247,11 @@ impl Walk<'_, '_> {
             .doubt
             .filter(|loss| !loss.cause.is_index() && successors.len() > 1)
         {
-            let known = self.forks.iter().rposition(|fork| fork.0 == block);
-            let bit = 1 << (known.unwrap_or(self.forks.len()) % 64);
-            self.forks.extend(known.is_none().then_some((block, loss)));
+            let place = self.visits[block].fork.get_or_insert_with(|| {
+                self.forks.push((block, loss));
+                self.forks.len() - 1
+            });
+            let bit = 1 << (*place % 64);
             for (side, edge) in edges.iter_mut().enumerate() {
                 edge.sides[side] |= bit;
                 edge.sides[1 - side] &= !bit;
@@ -234,16 +264,12 @@ impl Walk<'_, '_> {
     fn call(&mut self, callee: Option<usize>) {
         let machine = &mut self.machine;
         let unknown = machine.algebra.loss(Cause::Call);
+        let is_in_state = |&slot: &Slot| usize::from(slot) < self.slice.slots;
         let Some(callee) = callee else {
-            let slots = (0..REGISTERS)
-                .chain(RESULTS)
-                .take_while(|&slot| usize::from(slot) < self.program.slots);
+            let slots = (0..REGISTERS).chain(RESULTS).filter(is_in_state);
             return slots.for_each(|slot| machine.forget(slot, Some(unknown)));
         };
-        let summary = self
-            .summaries
-            .entry(callee)
-            .or_insert_with(|| self.program.summary(self.cfg, callee));
+        let summary = self.program.summary(callee);
         let mut doubt = machine
             .algebra
             .spread(&machine.guard)
@@ -252,10 +278,7 @@ impl Walk<'_, '_> {
             doubt = doubt.max(match slot {
                 _ if machine.is_unset(slot) => None,
                 ..UNIFORMS => {
-                    let test = machine.condition(Condition {
-                        slot,
-                        negated: false,
-                    });
+                    let test = machine.predicate(slot);
                     machine.algebra.spread(&test)
                 }
                 _ => {
@@ -264,9 +287,7 @@ impl Walk<'_, '_> {
                 }
             });
         }
-        summary
-            .writes
-            .iter()
-            .for_each(|&slot| machine.forget(slot, doubt));
+        let writes = summary.writes.iter().copied().filter(is_in_state);
+        writes.for_each(|slot| machine.forget(slot, doubt));
     }
 }

@@ -1,5 +1,7 @@
 //! One instruction of SASS or PTX, in terms that fit both.
 
+use std::num::NonZeroU16;
+
 /// An enum whose variants are the values of a column.
 macro_rules! named {
     ($(#[$doc:meta])* $type:ident { $($variant:ident = $name:literal,)* }) => {
@@ -8,6 +10,9 @@ macro_rules! named {
         pub enum $type { $($variant,)* }
 
         impl $type {
+            #[allow(dead_code)]
+            const COUNT: u8 = [$($name),*].len() as u8;
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
@@ -95,7 +100,7 @@ pub struct Operation {
     pub idiom: Option<Idiom>,
     pub role: Role,
     /// Bytes that each thread moves.
-    pub width: Option<u16>,
+    pub width: Option<NonZeroU16>,
     /// For each thread; `None` where a descriptor holds the shape.
     pub flops: Option<u32>,
 }
@@ -112,13 +117,29 @@ impl Operation {
         }
     }
 
+    pub const KEY_BITS: u32 = 96;
+
+    /// All of it as one number, which compares in one step.
+    #[inline]
+    pub fn key(&self) -> u128 {
+        let names = u32::from_le_bytes([
+            self.category as u8,
+            self.detail.map_or(Detail::COUNT, |it| it as u8),
+            self.idiom.map_or(Idiom::COUNT, |it| it as u8),
+            self.role as u8,
+        ]);
+        let width = self.width.map_or(0, NonZeroU16::get);
+        let flops = self.flops.map_or(0, |flops| u64::from(flops) << 1 | 1);
+        u128::from(names) | u128::from(width) << 32 | u128::from(flops) << 48
+    }
+
     pub fn with(self, detail: impl Into<Option<Detail>>) -> Self {
         let detail = detail.into();
         Self { detail, ..self }
     }
 
     pub fn moving(self, bytes: Option<u32>) -> Self {
-        let width = bytes.and_then(|bytes| bytes.try_into().ok());
+        let width = bytes.and_then(|bytes| NonZeroU16::new(bytes.try_into().ok()?));
         Self { width, ..self }
     }
 

@@ -1,6 +1,11 @@
 //! PTX as operations: what can be told of a function before ptxas has seen it.
 
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
 use foldhash::HashMap;
+use foldhash::quality::RandomState;
 
 use super::doubles::{Origin, Origins};
 use super::operation::{Category, Detail, Operation};
@@ -11,18 +16,10 @@ use crate::sass::{Flow, Transfer, pc_of};
 
 /// 105615, beyond which `sinf` takes its slow path.
 const LARGEST_FAST_ANGLE: &str = "0f47CE4780";
+const MOST_REMEMBERED: usize = 1 << 14;
 
 pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
-    let mut known = HashMap::default();
-    let mut operations: Vec<_> = (code.iter())
-        .map(|it| match &*it.opcode {
-            // The only one whose operands matter.
-            "cp" => classify(it),
-            opcode => *known
-                .entry((opcode, &*it.modifiers))
-                .or_insert_with(|| classify(it)),
-        })
-        .collect();
+    let mut operations = classify_all(code);
     let Some(cfg) = graph(code) else {
         return count(&mut operations, None);
     };
@@ -39,6 +36,24 @@ pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
         mark_floats_via_doubles(&mut operations, code, &cfg, &loops);
     }
     count(&mut operations, Some((&cfg, &loops)))
+}
+
+fn classify_all(code: &[Instruction]) -> Vec<Operation> {
+    thread_local!(static BY_MNEMONIC: RefCell<HashMap<u64, Operation>> = RefCell::default());
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+    let hasher = &*HASHER;
+    BY_MNEMONIC.with_borrow_mut(|known| {
+        if known.len() > MOST_REMEMBERED {
+            known.clear();
+        }
+        let operation = |it: &Instruction| match &*it.opcode {
+            // The only one whose operands matter.
+            "cp" => classify(it),
+            opcode => *(known.entry(hasher.hash_one((opcode, &*it.modifiers))))
+                .or_insert_with(|| classify(it)),
+        };
+        code.iter().map(operation).collect()
+    })
 }
 
 /// `None` if a branch is indirect, or its label cannot be found.
@@ -206,31 +221,36 @@ fn size(name: &str) -> Option<u32> {
     Some(u32::from(bits.parse::<u8>().ok()?) / 8 * u32::from(lanes.parse::<u8>().ok()?))
 }
 
+fn is_widening(instruction: &Instruction) -> bool {
+    instruction.opcode == "cvt" && instruction.modifiers.ends_with("f64.f32")
+}
+
 fn mark_floats_via_doubles(
     operations: &mut [Operation],
     code: &[Instruction],
     cfg: &Cfg,
     loops: &Loops,
 ) {
+    if !code.iter().any(is_widening) {
+        return;
+    }
     let mut origins = Origins::new();
     for (number, block) in cfg.blocks().iter().enumerate() {
         origins.enter(loops.innermost(number));
         for index in block.instructions.clone() {
             let instruction = &code[index];
-            let mut operands = instruction.operands.split(',').map(str::trim);
-            let Some(result) = operands
-                .next()
-                .filter(|_| instruction.modifiers.contains("f64"))
-            else {
+            if !instruction.modifiers.contains("f64") {
                 continue;
-            };
+            }
+            let mut operands = instruction.operands.split(',').map(str::trim);
+            let result = operands.next().unwrap_or_default();
             let mut sources = operands.filter_map(|operand| match operand {
                 "0d0000000000000000" => None,
                 _ if operand.starts_with("0d") => Some(Origin::Constant),
                 _ => Some(origins.get(&operand)),
             });
             let origin = match &*instruction.opcode {
-                "cvt" if instruction.modifiers.ends_with("f64.f32") => Origin::Widened,
+                _ if is_widening(instruction) => Origin::Widened,
                 "cvt" | "setp" => {
                     Origin::of_arithmetic(index, sources).narrow(operations);
                     Origin::Other

@@ -22,12 +22,11 @@ pub fn of_sass(
 ) -> Vec<Count> {
     let code = &analysis.code;
     thread_local!(static OPERATIONS: RefCell<ByShape<Operation>> = RefCell::default());
+    let unknown = Operation::new(Category::Unknown).doing(None);
     let mut operations: Vec<_> = OPERATIONS.with_borrow_mut(|known| {
-        let mut known = known.of(code);
-        (0..code.len())
-            .map(|index| known.get(index, || classify(code, index)).copied())
-            .map(|it| it.unwrap_or(Operation::new(Category::Unknown).doing(None)))
-            .collect()
+        let mut known = known.of(analysis.shapes());
+        let operation = |index| *known.get(index, || classify(code, index).unwrap_or(unknown));
+        (0..code.len()).map(operation).collect()
     });
     for pc in spills {
         if let Some(operation) = operations.get_mut(index_of(pc)) {
@@ -242,8 +241,10 @@ fn mark_argument_reductions(operations: &mut [Operation], code: &Code, cfg: &Cfg
             .filter_map(|index| Some((index, code.instruction(index)?)))
     };
     let is_limit = |it: &Operand| it.value == Value::Float(LARGEST_FAST_ANGLE.into());
-    if all("FSETP").any(|(_, it)| it.operands.iter().any(is_limit)) {
-        for (index, _) in all("I2F").filter(|(_, it)| it.has("F64") && it.has("S64")) {
+    let converts = all("I2F").filter(|(_, it)| it.has("F64") && it.has("S64"));
+    let conversions: Vec<_> = converts.map(|(index, _)| index).collect();
+    if !conversions.is_empty() && all("FSETP").any(|(_, it)| it.operands.iter().any(is_limit)) {
+        for index in conversions {
             context::mark_argument_reduction(operations, cfg, index);
         }
     }
@@ -251,6 +252,13 @@ fn mark_argument_reductions(operations: &mut [Operation], code: &Code, cfg: &Cfg
 
 /// A double is followed by its high register, which is all that some instructions read or write.
 fn mark_floats_via_doubles(operations: &mut [Operation], code: &Code, cfg: &Cfg, loops: &Loops) {
+    let widens = |index: usize| {
+        operations[index].category == Category::Convert
+            && (code.mnemonic(index)).is_some_and(|it| is_widening(it.opcode, &it.modifiers))
+    };
+    if !(0..operations.len()).any(widens) {
+        return;
+    }
     let mut origins = Origins::new();
     for (number, block) in cfg.blocks().iter().enumerate() {
         origins.enter(loops.innermost(number));
@@ -261,6 +269,11 @@ fn mark_floats_via_doubles(operations: &mut [Operation], code: &Code, cfg: &Cfg,
             }
         }
     }
+}
+
+fn is_widening(opcode: &str, modifiers: &[&str]) -> bool {
+    let types = modifiers.iter().filter(|it| matches!(**it, "F32" | "F64"));
+    opcode == "F2F" && types.eq(&["F64", "F32"])
 }
 
 /// The origin of what the instruction writes.
@@ -286,14 +299,8 @@ fn follow(
         };
         instruction.operands.iter().skip(1).filter_map(origin)
     };
-    let types = || {
-        instruction
-            .modifiers
-            .iter()
-            .filter(|it| matches!(**it, "F32" | "F64"))
-    };
     match instruction.opcode {
-        "F2F" if types().eq(&["F64", "F32"]) => return Some(Origin::Widened),
+        opcode if is_widening(opcode, &instruction.modifiers) => return Some(Origin::Widened),
         "F2F" | "F2I" if instruction.has("F64") => sources(1).next()?.narrow(operations),
         "DSETP" => Origin::of_arithmetic(index, sources(1)).narrow(operations),
         _ if category == Category::Fp64 => return Some(Origin::of_arithmetic(index, sources(1))),

@@ -4,7 +4,7 @@ use crate::analysis::testing::{cfg_of, effects};
 fn counts_from(entry: Entry, code: &str) -> Vec<Option<u8>> {
     let (cfg, effects) = (cfg_of(code), effects(code));
     let liveness = Liveness::new(&cfg, &effects, entry);
-    let counts = liveness.counts();
+    let counts: Vec<_> = liveness.counts().into_iter().map(LiveCount::get).collect();
     let highest = counts.iter().copied().max().flatten();
     let first = counts.iter().position(|&count| count == highest);
     assert_eq!(

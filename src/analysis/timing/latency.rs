@@ -72,6 +72,7 @@ pub enum Rule {
 
 impl Rule {
     /// `wavefronts` gives those of a shared-memory access, if known.
+    #[inline]
     pub fn demand(self, word: Word, wavefronts: impl FnOnce() -> Option<u32>) -> Demand {
         let stall = u32::from(word.stall());
         let sets_scoreboard = word.write_scoreboard().or(word.read_scoreboard()).is_some();

@@ -3,28 +3,48 @@
 //! It is the longest way that avoids the compiler's slow paths, and goes once through each inner loop.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use crate::analysis::effort::Effort;
 use crate::analysis::order::Order;
-use crate::analysis::{Cfg, Loops};
+use crate::analysis::{Analysis, Cfg, Loops, Obstacle};
 use crate::sass::{Code, Transfer, Word};
 
 const DEEPEST_CALL: u32 = 3;
 const LONGEST_PATH: usize = 1 << 18;
 
-/// An instruction on the path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stop {
-    pub instruction: usize,
-    /// Whether the next stop is not the next instruction.
-    pub jumps: bool,
+#[derive(Default)]
+pub struct Path {
+    /// Runs of instructions, in the order in which they are run.
+    runs: Vec<Range<usize>>,
+    pub length: usize,
+}
+
+impl Path {
+    /// Each run, and whether a jump follows it.
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, bool)> {
+        let runs = self.runs.iter().zip(self.runs.iter().cycle().skip(1));
+        runs.map(|(run, next)| (run.clone(), next.start != run.end))
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = usize> {
+        self.runs.iter().flat_map(Range::clone)
+    }
+
+    fn push(&mut self, run: Range<usize>) {
+        self.length += run.len();
+        match self.runs.last_mut().filter(|last| last.end == run.start) {
+            Some(last) => last.end = run.end,
+            None => self.runs.push(run),
+        }
+    }
 }
 
 pub struct Paths<'a> {
     code: Code<'a>,
     cfg: &'a Cfg,
     loops: &'a Loops,
-    order: Order,
+    order: &'a Order,
     /// Each loop goes through all that it holds and calls, however many others do too.
     effort: Effort,
 }
@@ -33,46 +53,37 @@ pub struct Paths<'a> {
 type Score = (Reverse<usize>, usize);
 
 impl<'a> Paths<'a> {
-    pub fn new(code: Code<'a>, cfg: &'a Cfg, loops: &'a Loops) -> Self {
-        Self {
-            code,
+    pub fn new(analysis: &'a Analysis) -> Result<Self, Obstacle> {
+        let (cfg, loops) = analysis.loops()?;
+        Ok(Self {
+            code: analysis.code,
             cfg,
             loops,
-            order: Order::new(cfg, loops),
-            effort: Effort::for_code(code.len()),
-        }
+            order: analysis.order()?,
+            effort: Effort::for_code(analysis.code.len()),
+        })
     }
 
     /// `None` if an iteration must call a function that is not in this section, or the effort is spent.
-    pub fn around(&self, id: usize) -> Option<Vec<Stop>> {
+    pub fn around(&self, id: usize) -> Option<Path> {
         let header = self.loops.all()[id].header;
         let blocks = self.best(header, self.order.sizes[id], |block| {
             self.cfg.successors(block).contains(&header)
         })?;
-        let mut instructions = Vec::new();
-        self.expand(&blocks, 0, &mut instructions)?;
-        let next = instructions.iter().cycle().skip(1);
-        Some(
-            instructions
-                .iter()
-                .zip(next)
-                .map(|(&instruction, &next)| Stop {
-                    instruction,
-                    jumps: next != instruction + 1,
-                })
-                .collect(),
-        )
+        let mut path = Path::default();
+        self.expand(&blocks, 0, &mut path)?;
+        Some(path)
     }
 
-    fn expand(&self, blocks: &[usize], depth: u32, instructions: &mut Vec<usize>) -> Option<()> {
+    fn expand(&self, blocks: &[usize], depth: u32, path: &mut Path) -> Option<()> {
         for block in blocks.iter().map(|&block| &self.cfg.blocks()[block]) {
-            instructions.extend(block.instructions.clone());
+            path.push(block.instructions.clone());
             if block.flow.conditional || !is_call(block.flow.transfer) {
                 continue;
             }
             let entry = block
                 .callee
-                .filter(|_| depth < DEEPEST_CALL && instructions.len() < LONGEST_PATH)?;
+                .filter(|_| depth < DEEPEST_CALL && path.length < LONGEST_PATH)?;
             let following = self.order.blocks.iter().skip(self.order.ranks[entry]);
             let count = following
                 .take_while(|&&block| self.cfg.routine(block) == Some(entry))
@@ -80,7 +91,7 @@ impl<'a> Paths<'a> {
             let inner = self.best(entry, count, |block| {
                 self.cfg.blocks()[block].flow.transfer == Transfer::Return
             })?;
-            self.expand(&inner, depth + 1, instructions)?;
+            self.expand(&inner, depth + 1, path)?;
         }
         Some(())
     }

@@ -1,11 +1,18 @@
 use super::path::Paths;
+use super::{Slot, Totals, schedules, totals};
+use crate::analysis::Analysis;
 use crate::analysis::testing::with_listing;
+use crate::cubin::Cubin;
 
 fn path(text: &str) -> Option<Vec<usize>> {
     with_listing(text, |analysis| {
-        let (cfg, loops) = analysis.loops().unwrap();
-        let stops = Paths::new(analysis.code, cfg, loops).around(0)?;
-        Some(stops.iter().map(|stop| stop.instruction).collect())
+        Some(
+            Paths::new(analysis)
+                .unwrap()
+                .around(0)?
+                .instructions()
+                .collect(),
+        )
     })
 }
 
@@ -43,11 +50,35 @@ fn gives_up_on_a_nest_that_would_take_quadratic_time() {
             .map(|at| format!("@P0 BRA {:#x};", 16 * at));
         let text = "NOP;".repeat(depth) + &latches.collect::<String>() + "EXIT";
         with_listing(&text, |analysis| {
-            let (cfg, loops) = analysis.loops().unwrap();
-            let paths = Paths::new(analysis.code, cfg, loops);
+            let paths = Paths::new(analysis).unwrap();
             (0..depth).filter_map(|id| paths.around(id)).count()
         })
     };
     assert_eq!(followed(100), 100);
     assert!((1..200).contains(&followed(2000)));
+}
+
+#[test]
+fn totals_are_the_sums_of_a_schedule() {
+    let sums = |slots: Vec<Slot>| Totals {
+        cycles: slots.iter().map(|slot| slot.critical).sum(),
+        wait_cycles: slots.iter().filter_map(|slot| Some(slot.wait?.0)).sum(),
+    };
+    let mut waiting = 0;
+    for name in ["sm_75_rdc", "sm_90", "sm_120"] {
+        let bytes = std::fs::read(format!("fixtures/flow/{name}.cubin")).unwrap();
+        let cubin = Cubin::parse(bytes.into()).unwrap();
+        for function in &cubin.functions {
+            let analysis = Analysis::of(&cubin, function).unwrap();
+            let schedules = schedules(&analysis, || &[]).unwrap().into_iter();
+            let summed: Vec<_> = schedules.map(|slots| slots.map(sums)).collect();
+            assert_eq!(totals(&analysis, || &[]).unwrap(), summed, "{name}");
+            waiting += summed
+                .iter()
+                .flatten()
+                .filter(|it| it.wait_cycles > 0)
+                .count();
+        }
+    }
+    assert!(waiting > 5, "{waiting}");
 }

@@ -1,7 +1,5 @@
 //! One warp alone on an SM, issuing instructions in order.
 
-use std::collections::VecDeque;
-
 use super::latency::{Demand, QUEUE, REDIRECT, Unit};
 use crate::sass::Word;
 
@@ -18,21 +16,43 @@ pub struct Moment {
 pub struct Operation {
     pub word: Word,
     pub demand: Demand,
-    pub jumps: bool,
+    /// The cycles until the next instruction may issue, if that waits for nothing else.
+    pub occupancy: u32,
     /// Whether it is the last of a group of warpgroup products.
     pub ends_group: bool,
 }
 
 impl Operation {
-    /// The cycles until the next instruction may issue, if that waits for nothing else.
-    pub fn occupancy(&self) -> u32 {
-        let stall = u32::from(self.word.stall().max(1));
-        match self.demand {
-            _ if self.jumps => stall.max(REDIRECT),
+    #[inline]
+    pub fn new(word: Word, demand: Demand, jumps: bool, ends_group: bool) -> Self {
+        let stall = u32::from(word.stall().max(1));
+        let occupancy = match demand {
+            _ if jumps => stall.max(REDIRECT),
             Demand::Fixed(extra) => stall + extra,
             _ => stall,
+        };
+        Self {
+            word,
+            demand,
+            occupancy,
+            ends_group,
         }
     }
+
+    /// Whether it waits for nothing, and nothing waits for it.
+    #[inline]
+    pub fn only_takes_time(&self) -> bool {
+        matches!(self.demand, Demand::Fixed(_)) & !self.ends_group & !self.word.uses_scoreboards()
+    }
+}
+
+/// What serves one [`Unit`].
+#[derive(Default)]
+struct Server {
+    free_at: u64,
+    /// When its latest operations started, as a ring whose oldest is at `served % QUEUE`.
+    starts: [Moment; QUEUE],
+    served: usize,
 }
 
 #[derive(Default)]
@@ -40,18 +60,22 @@ pub struct Warp {
     next: Moment,
     scoreboards: [Moment; SCOREBOARDS],
     barrier: Moment,
-    /// By unit: when it is next free, and when its latest operations started.
-    units: [(u64, VecDeque<Moment>); Unit::COUNT],
+    servers: [Server; Unit::COUNT],
     /// When each group of warpgroup products is finished.
     groups: Vec<Moment>,
-    /// When each instruction so far was issued.
-    pub issues: Vec<Moment>,
+    issued: usize,
 }
 
 impl Warp {
+    /// When the next instruction may issue, if it waits for nothing.
+    pub fn ready_at(&self) -> u64 {
+        self.next.cycle
+    }
+
+    /// Tells when it issues.
     #[inline]
-    pub fn issue(&mut self, operation: &Operation) {
-        let (word, number) = (operation.word, self.issues.len());
+    pub fn issue(&mut self, operation: &Operation) -> Moment {
+        let (word, number) = (operation.word, self.issued);
         let (mut issued, mut awaited) = (self.next, word.wait_mask());
         while awaited != 0 {
             issued = issued.max(self.scoreboards[awaited.trailing_zeros() as usize]);
@@ -59,11 +83,10 @@ impl Warp {
         }
         let obstacle = match operation.demand {
             Demand::Fixed(_) => None,
-            Demand::Served { unit, .. } => self.units[unit as usize]
-                .1
-                .iter()
-                .nth_back(QUEUE - 1)
-                .copied(),
+            Demand::Served { unit, .. } => {
+                let server = &self.servers[unit as usize];
+                Some(server.starts[server.served % QUEUE])
+            }
             Demand::Barrier { .. } => Some(self.barrier),
             Demand::AwaitGroups(allowed) => self.groups.iter().nth_back(allowed).copied(),
             Demand::AwaitScoreboard(index) => self.scoreboards.get(usize::from(index)).copied(),
@@ -80,18 +103,16 @@ impl Warp {
                 interval,
                 latency,
             } => {
-                let (free, queue) = &mut self.units[unit as usize];
-                (start, duration, reading) =
-                    (start.max(*free), latency, unit.read_latency().min(latency));
-                *free = start + u64::from(interval);
-                if queue.len() == QUEUE {
-                    queue.pop_front();
-                }
-                queue.push_back(at(start, 0));
+                let server = &mut self.servers[unit as usize];
+                start = start.max(server.free_at);
+                (duration, reading) = (latency, unit.read_latency().min(latency));
+                server.free_at = start + u64::from(interval);
+                server.starts[server.served % QUEUE] = at(start, 0);
+                server.served += 1;
             }
             Demand::Barrier { interval, latency } => {
                 self.barrier = at(start, interval);
-                let free = &mut self.units[Unit::Memory as usize].0;
+                let free = &mut self.servers[Unit::Memory as usize].free_at;
                 *free = (*free).max(start + u64::from(latency));
             }
             _ => {}
@@ -109,7 +130,8 @@ impl Warp {
                 *scoreboard = at(start, later).max(*scoreboard);
             }
         }
-        self.next = at(issued.cycle, operation.occupancy());
-        self.issues.push(issued);
+        self.next = at(issued.cycle, operation.occupancy);
+        self.issued += 1;
+        issued
     }
 }

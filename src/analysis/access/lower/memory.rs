@@ -3,9 +3,10 @@
 use super::slot;
 use crate::analysis::access::cost::{Request, Service};
 use crate::analysis::access::step::{
-    Condition, Direction, Operation, Place, STACK, STACK_WORDS, Site, Slot, Source, Step,
+    Condition, Direction, Literal, Operation, Place, Run, STACK, STACK_WORDS, Site, Slot, Source,
+    Step,
 };
-use crate::sass::{Address, Instruction, STACK_POINTER, Value};
+use crate::sass::{Address, Instruction, Name, STACK_POINTER, Value};
 
 pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Option<Operation> {
     let width = instruction
@@ -29,14 +30,14 @@ pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Op
             .strip_prefix('X')
             .and_then(|scale| scale.parse().ok())
             .unwrap_or(1),
-        offset: address.offset as u32,
+        offset: Literal::Fixed(address.offset),
         request: Request { service, width },
         direction,
         bypasses: instruction.has("BYPASS") && second.is_some(),
     };
     let (service, direction) = match opcode {
         "LDL" | "STL" => return stack_operation(opcode == "STL", first, width, step),
-        "ST" | "ATOM" if step.results.is_empty() => return Some(Operation::StackAlias),
+        "ST" | "ATOM" if step.results.count == 0 => return Some(Operation::StackAlias),
         "LDS" => (Service::SharedLoad, Direction::Load),
         "STS" => (Service::SharedStore, Direction::Store),
         "LDSM" if width <= 16 => (Service::Matrix, Direction::Load),
@@ -71,22 +72,19 @@ fn stack_operation(
     width: u32,
     step: &mut Step,
 ) -> Option<Operation> {
-    let words = width.div_ceil(4) as Slot;
+    let words = width.div_ceil(4) as u8;
     if address.base != Some(STACK_POINTER) || address.uniform.is_some() {
         return is_store.then_some(Operation::StackAlias);
     }
     let word = Slot::try_from(address.offset / 4)
         .ok()
         .filter(|&word| word < STACK_WORDS)?;
+    let in_frame = Source::of(Place::Slot(Name::fixed(STACK + word)));
     if is_store {
-        step.results = STACK + word..STACK + word + words;
-        step.inputs = [
-            step.inputs[1],
-            Source::of(Place::Slot(STACK + word)),
-            Source::ZERO,
-        ];
+        step.results = Run::fixed(STACK + word, words);
+        step.inputs = [step.inputs[1], in_frame, Source::ZERO];
     } else {
-        step.inputs[0] = Source::of(Place::Slot(STACK + word));
+        step.inputs[0] = in_frame;
     }
     Some(Operation::Stack {
         is_whole: width >= 4,

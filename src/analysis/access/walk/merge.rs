@@ -3,22 +3,21 @@
 use super::{Edge, Walk};
 use crate::analysis::access::condition::{EITHER, Test};
 use crate::analysis::access::lanes::Lanes;
-use crate::analysis::access::state::CellId;
-use crate::analysis::access::step::is_uniform_slot;
+use crate::analysis::access::step::{MOST_SLOTS, STACK, is_uniform_slot};
 use crate::analysis::access::value::{Cause, Loss};
 
 /// Slots are below this, which leaves the higher bits of a part for telling merges apart.
-const SLOTS: usize = 1 << 10;
+const SLOTS: usize = MOST_SLOTS;
 const LEAVING: usize = SLOTS << 10;
 const WIDENING: usize = SLOTS << 11;
 
-impl Walk<'_, '_> {
+impl Walk<'_> {
     /// Gives the machine the state at the start of a block. `None` if there is nothing new to learn there.
     pub(super) fn arrive(&mut self, block: usize) -> Option<Edge> {
         let at = self.cfg.blocks()[block].instructions.start as u32;
         let (mut arrived, mut is_head) = (None, false);
         if self.cfg.routine(block) == Some(block) {
-            self.machine.enter(self.program.slots, at);
+            self.machine.enter(self.slice.slots, at);
             self.held = None;
             arrived = Some(Edge {
                 active: self.machine.active,
@@ -38,7 +37,7 @@ impl Walk<'_, '_> {
                 std::mem::swap(&mut self.machine.state, &mut self.spare);
             }
             self.leave(from, block, edge);
-            arrived = Some(arrived.map_or(edge, |earlier| self.merge(at, turn, edge, earlier)));
+            arrived = Some(arrived.map_or(edge, |earlier| self.merge(block, turn, edge, earlier)));
         }
         if !is_head {
             return arrived;
@@ -90,13 +89,12 @@ impl Walk<'_, '_> {
         let written = self.written_in_loop.entry(id).or_insert_with(|| {
             let blocks = &self.order.blocks[self.order.ranks[self.loops.all()[id].header]..];
             self.program
-                .written(self.cfg, blocks[..self.order.sizes[id]].iter().copied())
+                .written(blocks[..self.order.sizes[id]].iter().copied())
         });
         let at = self.cfg.blocks()[from].instructions.end as u32 - 1;
-        for &slot in written
-            .iter()
-            .filter(|&&slot| !is_uniform_slot(slot.into()))
-        {
+        for &slot in written.iter().filter(|&&slot| {
+            !is_uniform_slot(slot.into()) && self.slice.blocks[to].live.has(slot.min(STACK))
+        }) {
             self.machine.algebra.visit(at, LEAVING | usize::from(slot));
             self.machine.forget(slot, Some(loss));
         }
@@ -116,13 +114,24 @@ impl Walk<'_, '_> {
     }
 
     /// Merges the spare state, which came by `earlier`, into the machine's, which came by `edge`.
-    fn merge(&mut self, at: u32, turn: usize, edge: Edge, earlier: Edge) -> Edge {
+    fn merge(&mut self, block: usize, turn: usize, edge: Edge, earlier: Edge) -> Edge {
+        let at = self.cfg.blocks()[block].instructions.start as u32;
         let ([a, b], [c, d]) = (edge.sides, earlier.sides);
         let fork = self.fork((a | b) & (c | d) & (a ^ c | b ^ d), |_| true);
         let (machine, scattered) = (&mut self.machine, edge.scattered || earlier.scattered);
         let part = (1 + turn % (SLOTS - 1)) * SLOTS;
         machine.algebra.visit(at, part + SLOTS - 1);
         let both = [edge.active, earlier.active];
+        let merged = Edge {
+            active: machine.algebra.store.either(edge.active, earlier.active),
+            sides: [a | c, b | d],
+            scattered,
+        };
+        let live = &self.slice.blocks[block].live;
+        live.differences(&machine.state, &self.spare, &mut self.differing);
+        if self.differing.is_empty() {
+            return merged;
+        }
         let outcomes = machine.algebra.store.map_warps(both, |[this, that]| {
             let outcome = |lane: usize| {
                 (this[lane] | that[lane] != 0).then(|| this[lane] + (this[lane] & that[lane]))
@@ -140,23 +149,16 @@ impl Walk<'_, '_> {
             },
             None => by_lane,
         };
-        for first in (0..self.spare.len()).step_by(RUN) {
-            for slot in differences(&machine.state, &self.spare, first) {
-                machine.algebra.visit(at, part + slot);
-                let test = if is_uniform_slot(slot) {
-                    by_warp
-                } else {
-                    by_lane
-                };
-                machine.state[slot] =
-                    machine.merge(slot, test, machine.state[slot], self.spare[slot]);
-            }
+        for &slot in &self.differing {
+            machine.algebra.visit(at, part + slot);
+            let test = if is_uniform_slot(slot) {
+                by_warp
+            } else {
+                by_lane
+            };
+            machine.state[slot] = machine.merge(slot, test, machine.state[slot], self.spare[slot]);
         }
-        Edge {
-            active: machine.algebra.store.map(both, |[a, b]| a | b),
-            sides: [a | c, b | d],
-            scattered,
-        }
+        merged
     }
 
     /// Makes what is known at the head of a loop cover the machine's state, and tells whether that changed it.
@@ -170,42 +172,16 @@ impl Walk<'_, '_> {
             return true;
         };
         let known = self.saved.get(*known);
-        let all = machine
-            .algebra
-            .store
-            .map([*active, edge.active], |[a, b]| a | b);
+        let all = machine.algebra.store.either(*active, edge.active);
         let mut changed = std::mem::replace(active, all) != all;
-        for first in (0..known.len()).step_by(RUN) {
-            for slot in differences(known, &machine.state, first) {
-                machine.algebra.visit(at, WIDENING | slot);
-                if let Some(wider) = machine.widen(slot, known[slot], machine.state[slot]) {
-                    (known[slot], changed) = (wider, true);
-                }
+        let live = &self.slice.blocks[block].live;
+        live.differences(known, &machine.state, &mut self.differing);
+        for &slot in &self.differing {
+            machine.algebra.visit(at, WIDENING | slot);
+            if let Some(wider) = machine.widen(slot, known[slot], machine.state[slot]) {
+                (known[slot], changed) = (wider, true);
             }
         }
         changed
     }
-}
-
-/// Slots are compared this many at a time.
-const RUN: usize = 16;
-
-/// The slots in which two states differ, in the run that starts at `first`.
-#[inline]
-fn differences(a: &[CellId], b: &[CellId], first: usize) -> impl Iterator<Item = usize> + use<> {
-    let bits = |a: &[CellId], b: &[CellId]| {
-        (a.iter().zip(b).enumerate())
-            .fold(0_u32, |bits, (at, (a, b))| bits | u32::from(a != b) << at)
-    };
-    let (a, b) = (&a[first..], &b[first..]);
-    // The arms agree; the first gives the compiler a fixed length to unroll.
-    let mut rest = match (a.first_chunk::<RUN>(), b.first_chunk::<RUN>()) {
-        (Some(a), Some(b)) => bits(a, b),
-        _ => bits(a, b),
-    };
-    std::iter::from_fn(move || {
-        let at = (rest != 0).then(|| rest.trailing_zeros())?;
-        rest &= rest - 1;
-        Some(first + at as usize)
-    })
 }

@@ -1,0 +1,164 @@
+//! The part of a function that its accesses depend on. Most code computes data, and need not be run.
+
+use std::ops::Range;
+
+use super::program::Program;
+use super::slots::Slots;
+use super::step::{REGISTERS, STACK, Slot};
+use super::wiring::{Effects, Wiring};
+use crate::analysis::Cfg;
+use crate::analysis::graph::Pending;
+use crate::analysis::order::Order;
+use crate::sass::{Transfer, Word};
+
+/// An instruction that has to be run.
+#[derive(Clone, Copy, Default)]
+pub struct Task {
+    pub instruction: u32,
+    pub needed: Effects,
+}
+
+#[derive(Clone, Default)]
+pub struct SlicedBlock {
+    /// The slots whose values at its start are needed.
+    pub live: Slots,
+    /// The first block from here on that does anything needed. `None` if no access can follow.
+    first_busy: Option<usize>,
+    /// Whether it matters which way control goes from here.
+    pub decides: bool,
+    tasks: Range<usize>,
+}
+
+pub struct Slice {
+    pub blocks: Vec<SlicedBlock>,
+    /// How many slots a state needs.
+    pub slots: usize,
+    /// Block by block, each from its end.
+    tasks: Vec<Task>,
+}
+
+impl Slice {
+    /// `None` if it would take too long.
+    pub fn new(program: &Program, cfg: &Cfg, order: &Order) -> Option<Self> {
+        let mut slice = Self {
+            blocks: vec![SlicedBlock::default(); cfg.blocks().len()],
+            slots: program.stack_end.max(REGISTERS).into(),
+            tasks: vec![Task::default(); program.len()],
+        };
+        let from_end = |rank: usize| order.blocks.len() - 1 - rank;
+        let mut pending = Pending::new(order.blocks.len());
+        for &block in &program.accessing_blocks {
+            pending.add(from_end(order.ranks[block]));
+        }
+        while let Some(turn) = pending.take_first() {
+            let block = order.blocks[from_end(turn)];
+            let edges = cfg.predecessors(block).len() + cfg.successors(block).len();
+            (program.effort).spend(cfg.blocks()[block].instructions.len() + edges)?;
+            if slice.update(program, cfg, order, block) {
+                for &before in cfg.predecessors(block) {
+                    pending.add(from_end(order.ranks[before]));
+                }
+            }
+        }
+        Some(slice)
+    }
+
+    pub fn leads_to_access(&self, block: usize) -> bool {
+        self.blocks[block].first_busy.is_some()
+    }
+
+    /// In address order.
+    pub fn tasks(&self, block: usize) -> impl DoubleEndedIterator<Item = &Task> {
+        self.tasks[self.blocks[block].tasks.clone()].iter().rev()
+    }
+
+    /// Works a block out from its successors, and tells whether its predecessors have to be too.
+    fn update(&mut self, program: &Program, cfg: &Cfg, order: &Order, number: usize) -> bool {
+        let (block, successors) = (&cfg.blocks()[number], cfg.successors(number));
+        let (mut live, mut following) = (Slots::default(), None);
+        for &next in successors {
+            live |= self.blocks[next].live;
+            following = following.or(self.blocks[next].first_busy);
+        }
+        let is_other_way = |&next: &usize| {
+            self.blocks[next].first_busy != following || order.ranks[next] <= order.ranks[number]
+        };
+        let may_lose_lanes = !matches!(
+            block.flow.transfer,
+            Transfer::Next | Transfer::Jump(_) | Transfer::Call(_) | Transfer::OpaqueCall
+        );
+        let decides = self.blocks[number].decides
+            || following.is_some() && (may_lose_lanes || successors.iter().any(is_other_way));
+        let mut highest = 0;
+        let is_needed = match block.flow.transfer {
+            Transfer::Next => false,
+            Transfer::Call(_) | Transfer::OpaqueCall => {
+                call(program, block.callee, &mut live, &mut highest)
+            }
+            _ => decides,
+        };
+
+        let room = &mut self.tasks[block.instructions.clone()];
+        let (mut outward, mut count) = (Effects::OUTWARD.only_if(is_needed), 0);
+        for (index, wiring, word) in program.steps.wirings(block.instructions.clone()).rev() {
+            let first = wiring.result.0.of(word);
+            let needed = std::mem::take(&mut outward) | undo_writes(wiring, word, first, &mut live);
+            if needed != Effects::NONE {
+                for &(name, effects) in &wiring.reads {
+                    let slot = name.of(word);
+                    live.insert_if(slot, needed.has_any(effects));
+                    // A part of the stack that nothing is seen to write must read as loaded data.
+                    highest = highest.max(slot.min(STACK - 1));
+                }
+                highest = highest.max(first + Slot::from(wiring.later_words));
+                let instruction = index as u32;
+                room[count] = Task {
+                    instruction,
+                    needed,
+                };
+                count += 1;
+            }
+        }
+        self.slots = self.slots.max(usize::from(highest) + 1);
+
+        let first_busy = (count > 0 || decides).then_some(number).or(following);
+        let own = &mut self.blocks[number];
+        let has_changed = own.live != live || own.first_busy != first_busy;
+        *own = SlicedBlock {
+            live,
+            first_busy,
+            decides,
+            tasks: block.instructions.start..block.instructions.start + count,
+        };
+        has_changed
+    }
+}
+
+/// Moves `live` from after a call to before it, and tells whether the call changes any of it.
+fn call(program: &Program, callee: Option<usize>, live: &mut Slots, highest: &mut Slot) -> bool {
+    let Some(summary) = callee.map(|callee| program.summary(callee)) else {
+        return *live != Slots::default();
+    };
+    let undo = |&slot: &Slot| live.remove_if(slot.min(STACK), slot < STACK);
+    let is_needed = summary.writes.iter().map(undo).fold(false, bool::max);
+    for &slot in summary.reads.iter().filter(|_| is_needed) {
+        live.insert_if(slot, true);
+        *highest = slot.max(*highest);
+    }
+    is_needed
+}
+
+/// Takes from `live` what an instruction replaces, and tells which of its effects are needed.
+#[inline(always)]
+fn undo_writes(wiring: &Wiring, word: Word, first: Slot, live: &mut Slots) -> Effects {
+    let mut undo =
+        |slot, effects: Effects| effects.only_if(live.remove_if(slot, wiring.overwrites));
+    let mut needed = wiring.always_needed | undo(first, wiring.result.1);
+    for place in 0..wiring.later_words {
+        needed = needed | undo(first + 1 + Slot::from(place), Effects::LATER_WORDS);
+    }
+    if let Some([a, b]) = wiring.flags {
+        needed = needed | undo(a.of(word), Effects::FLAGS) | undo(b.of(word), Effects::FLAGS);
+    }
+    needed
+}
