@@ -84,7 +84,10 @@ pub fn of_code(function: &OpenFunction) {
             .peak()
             .unwrap()
             .map(|peak| u32::from(peak.registers));
-        assert_eq!(peak, live.iter().filter_map(|it| it.get()).max().map(u32::from));
+        assert_eq!(
+            peak,
+            live.iter().filter_map(|it| it.get()).max().map(u32::from)
+        );
     }
     let spills = function.spills().into_iter().flat_map(|it| &it.sites);
     used(census::of_sass(&analysis, spills.map(|it| it.pc), |_| true));
@@ -94,10 +97,7 @@ pub fn of_code(function: &OpenFunction) {
             Err(unknown) => _ = used(unknown.explain(code)),
         }
     }
-    used((
-        code.unpadded_len(),
-        function.layouts(),
-    ));
+    used((code.unpadded_len(), function.layouts()));
     for (index, slots) in function.schedules().iter().enumerate() {
         let on_path = |slots: &Vec<_>| slots.iter().map(|it: &Slot| it.critical).sum::<u64>();
         let cycles = function.loop_totals(index).map(|it| it.cycles);
