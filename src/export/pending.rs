@@ -43,7 +43,7 @@ impl Writing {
             .set_dictionary_page_size_limit(ROW_GROUP_BYTES)
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_key_value_metadata(Some(vec![version_entry()]));
-        // Comparing every text would cost more than all else, and rows are not sorted by any.
+        // Comparing every text is slow, and rows are not sorted by any.
         for name in schema
             .fields()
             .iter()
