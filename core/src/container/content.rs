@@ -39,7 +39,11 @@ pub fn device_content(file: &[u8], kind: FileKind) -> Content {
             content.scan_fatbins_only(file, &Section { name, range });
         }
         FileKind::Elf | FileKind::Pe | FileKind::Coff => content.scan_host(file, kind),
-        FileKind::Archive | FileKind::Zip | FileKind::Profile | FileKind::Other => {}
+        FileKind::Archive
+        | FileKind::Zip
+        | FileKind::Profile
+        | FileKind::Source
+        | FileKind::Other => {}
     }
     if content.broken_fatbins == MOST_BROKEN_FATBINS {
         let why = format!(

@@ -21,6 +21,8 @@ crate::named! {
         Zip = "zip",
         /// What a profiler wrote. [`FileKind::of`] does not know it.
         Profile = "profile",
+        /// A `.cu` file that the user named. [`FileKind::of`] does not know it either.
+        Source = "source",
         Other = "other",
     }
 }

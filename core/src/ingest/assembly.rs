@@ -1,13 +1,14 @@
 //! Machine code for PTX files. Each gets a cubin that ptxas makes when a query first needs it.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::{File, Image, Inputs};
 use crate::arch::load::{Rule, rule};
 use crate::arch::{Form, Target, Variant};
 use crate::container::{Bytes, Entry, FileKind, ImageKind, Packed};
-use crate::error::{Fault, FaultKind};
+use crate::error::{Fault, FaultKind, Problem};
 use crate::ptx::ptxas::{Job, Ptxas};
 
 /// The oldest target that CUDA 13 assembles for.
@@ -87,7 +88,19 @@ impl Assembled {
 
 impl Inputs {
     /// Adds the assembled images, after all others so that no id depends on whether there is a ptxas.
-    pub(super) fn add_assembled(&mut self, assembly: &Assembly) {
+    pub(super) fn add_assembled(&mut self, assembly: &Assembly) -> Result<(), Problem> {
+        if let Some(file) = self.files.iter().find(|it| it.kind == FileKind::Source) {
+            let fault = Fault::new(
+                FaultKind::NoCuda,
+                "it is source; give what nvcc makes of it",
+            );
+            return Err(Problem::named(&file.path, fault));
+        }
+        self.assemble_ptx(assembly);
+        Ok(())
+    }
+
+    fn assemble_ptx(&mut self, assembly: &Assembly) {
         let lone = self.lone_ptx();
         if lone.is_empty() || assembly.caps.is_empty() {
             return;
@@ -150,6 +163,11 @@ impl Inputs {
             .cloned())
         .collect()
     }
+}
+
+pub(super) fn is_source(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("cu"))
 }
 
 /// The path without its extension, nor the target that `nvcc --keep` puts before that.

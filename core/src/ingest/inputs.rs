@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::artifact::Artifact;
+use super::assembly::is_source;
 use super::sidecar::Sidecar;
 use super::source::{Origin, Source, WorkingSet};
 use super::walk::{Explorer, Found};
@@ -85,12 +86,15 @@ impl Inputs {
                 .unwrap_or(&path)
                 .display()
                 .to_string();
-            let found = match fault {
+            let mut found = match fault {
                 Some(fault) => {
                     Found::new(shown, Origin::Disk(DiskFile::new(&path))).with_fault(fault)
                 }
                 None => inputs.explorer(work).on_disk(shown, &path, 0),
             };
+            if place.is_named && found.kind == FileKind::Other && is_source(&path) {
+                found.kind = FileKind::Source;
+            }
             (found, place)
         };
         let found = listed
@@ -170,7 +174,7 @@ impl Inputs {
         for (root, place) in roots {
             self.add(root, None, place, &sidecars);
         }
-        self.add_assembled(assembly);
+        self.add_assembled(assembly)?;
         let cubins = (self.images.iter()).filter(|image| image.entry.kind == ImageKind::Cubin);
         self.fatbins_with_sass = cubins.map(|image| image.fatbin_id).collect();
         Ok(Arc::new(self))
@@ -295,6 +299,7 @@ fn why_useless(found: &Found) -> Option<Fault> {
         _ if found.any(|content| content.has_amd_code) => {
             no_cuda("it was built for AMD GPUs (HIP)")
         }
+        FileKind::Source => None,
         FileKind::Elf | FileKind::Pe | FileKind::Coff => no_cuda("it is a host-only binary"),
         FileKind::Archive | FileKind::Zip => no_cuda("none of its members has any"),
         FileKind::Sass => no_cuda("it lists no SASS instruction"),
