@@ -2,12 +2,12 @@
 -- assumed shape. An asynchronous copy has a row for each side. docs/accuracy.md gives the assumptions.
 --
 -- lacks: machine_code, generic_addresses
--- none: per_request, ideal, unknown_pc, unknown_reason, unknown_cause
+-- none: per_request, ideal, lane_stride, unknown_pc, unknown_reason, unknown_cause
 -- unknown: per_request, ideal by case when unknown_cause = 'shape' then 'its block shape is not known; --threads gives it' end
 -- unknown: per_request, ideal by case when unknown_cause <> 'idle' then 'some addresses are not known; `accesses.unknown_reason` says why' end
 -- export: on_request
 -- of_block: *
--- of_block: per_request, ideal, unknown_pc
+-- of_block: per_request, ideal, lane_stride, unknown_pc
 -- of_block: unknown_cause by 'shape'
 -- of_block: unknown_reason by 'the export was made for another block'
 -- unknown: runs by 'it was not measured; give an Nsight Compute report with source counters'
@@ -63,5 +63,8 @@ create table accesses (
   -- The line of the outermost frame: in the function itself.
   kernel_line bigint,
   -- How often a warp ran it, on average. NULL unless an Nsight Compute report measured that, or `--grid` and `--arg` decide it.
-  runs double
+  runs double,
+  -- Bytes from each even lane's address to the next lane's, in the first warp: 0 if they share it, and `width` if they
+  -- are neighbours. NULL if that differs from pair to pair, or is not known.
+  lane_stride bigint
 );

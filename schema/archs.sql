@@ -3,6 +3,7 @@
 --
 -- none: barriers_per_sm
 -- export: once
+-- devices: arch
 create table archs (
   -- Such as `sm_90`. Join an image on `sm`, or any target through `device_arch(arch)`.
   arch text primary key,

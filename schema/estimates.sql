@@ -8,6 +8,7 @@
 -- unknown: l2_bytes, dram_bytes, time_us, bound, issue_us, alu_us, fma_us, fp64_us, special_us, tensor_us, l1_us, constant_us, l2_us, dram_us, atomic_us, barrier_us, fetch_us, dispatch_us, latency_us by unknown_reason
 -- at_most: blocks_per_sm by case when unknown_cause = 'launch' then unknown_reason end
 -- export: never
+-- products: device
 create table estimates (
   -- The kernel.
   function_id bigint not null references functions,

@@ -5,6 +5,7 @@
 -- none: unknown_reason
 -- unknown: executed, sectors, ideal_sectors, wavefronts, ideal_wavefronts, share_pct by unknown_reason
 -- export: never
+-- products: device
 create table executions (
   -- The kernel.
   function_id bigint not null references functions,

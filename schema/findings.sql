@@ -35,7 +35,7 @@ create table findings (
   score double,
   -- What was seen.
   evidence text,
-  -- What to try.
+  -- What to try, in the terms of the function's `language`.
   suggestion text,
   -- An instruction that shows it.
   pc bigint,
@@ -49,10 +49,14 @@ with totals as (
   from instruction_weights
   group by all
 ), scored as (
-  select *, round(
+  select * exclude (suggestion),
+    coalesce(case when language = 'inductor' then inductor_suggestion end,
+      case when language <> 'cuda' then triton_suggestion end, suggestion) as suggestion,
+    round(
       coalesce(impact_pct, 100 * cost / (total + cost), 10)
       * case confidence when 'high' then 1 when 'low' then 0.3 else 0.6 end, 1) as score
   from _rule_matches join totals using (function_id)
+  left join (select function_id as owner_id, language from functions) on owner_id = totals.function_id
 ), summed as (
   select *, sum(score) over (partition by function_id, bottleneck) as bottleneck_score from scored
 )

@@ -76,5 +76,8 @@ create table functions (
   -- Dynamic shared bytes assumed, likewise.
   smem_dynamic bigint,
   -- The source or object file, as in `images`.
-  translation_unit text
+  translation_unit text,
+  -- What it was written in: `inductor` for the Triton code that PyTorch generates, by its name; `triton`, by the JSON file
+  -- beside its cubin, or by a plain name, a fixed block size and lines of Python; else `cuda`.
+  language text check (language in ('cuda', 'triton', 'inductor'))
 );

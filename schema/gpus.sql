@@ -3,6 +3,8 @@
 --
 -- none: aliases
 -- export: once
+-- products: name
+-- devices: arch
 create table gpus (
   -- Such as `H100` (the SXM part) or `RTX 4090`.
   name text primary key,

@@ -10,7 +10,7 @@ create table image_loads (
   device text not null,
   -- The result of `load_rule`: `native`, `jit`, `not_guaranteed`, or `missing` if no image fits. `unknown` if
   -- none does but one that cannot be judged, such as Tile IR.
-  rule text not null,
+  rule text not null check (rule in ('native', 'jit', 'not_guaranteed', 'missing', 'unknown')),
   -- The image that is picked; where none fits, the newest.
   image_id bigint not null references images,
   -- That image's target, or its kind if it names none.

@@ -39,9 +39,9 @@ create table instruction_counts (
   -- `poll`, `grid_wait` (for the previous kernel), `diverge` (a warp may split here) or `back_edge`.
   detail text check (detail in ('fma', 'max', 'exp', 'scalar', 'wgmma', 'read_only', 'streaming', 'coherent', 'generic', 'shuffle', 'poll', 'grid_wait', 'diverge', 'back_edge')),
   -- `spill`; `indexed_local`, at a computed address; `float_via_double`, where a widened float meets a double
-  -- constant and is narrowed again; `lone_wgmma`, waited for before the next starts; `before_grid_wait`.
-  -- All but spills get a row for each instruction.
-  idiom text check (idiom in ('spill', 'indexed_local', 'float_via_double', 'lone_wgmma', 'before_grid_wait')),
+  -- constant and is narrowed again; `lone_wgmma`, waited for before the next starts; `before_grid_wait`;
+  -- `adjacent_load`, of one or two bytes in a loop, right beside another of the same thread. All but spills get a row for each instruction.
+  idiom text check (idiom in ('spill', 'indexed_local', 'float_via_double', 'lone_wgmma', 'before_grid_wait', 'adjacent_load')),
   -- Bytes that one such instruction moves for each thread.
   width bigint,
   -- Its floating-point or tensor operations for each thread; a multiply-add is two. NULL where a descriptor

@@ -29,7 +29,7 @@ create table instruction_weights (
   -- Likewise.
   detail text check (detail in ('fma', 'max', 'exp', 'scalar', 'wgmma', 'read_only', 'streaming', 'coherent', 'generic', 'shuffle', 'poll', 'grid_wait', 'diverge', 'back_edge')),
   -- Likewise.
-  idiom text check (idiom in ('spill', 'indexed_local', 'float_via_double', 'lone_wgmma', 'before_grid_wait')),
+  idiom text check (idiom in ('spill', 'indexed_local', 'float_via_double', 'lone_wgmma', 'before_grid_wait', 'adjacent_load')),
   -- Likewise.
   width bigint,
   -- Likewise.

@@ -2,6 +2,7 @@
 --
 -- none: label, guard
 -- export: on_request
+-- ptx_opcodes: opcode
 create table ptx_instructions (
   -- The function.
   function_id bigint not null references functions,

@@ -10,7 +10,8 @@ with owners as (
   -- Nothing is at stake in code that never ran.
   where score > 0
   union all by name
-  select rank, profile as path, match as arch, rule, confidence, evidence, suggestion
+  select rank, profile as path, match as arch, rule, confidence, evidence,
+    coalesce(case when is_inductor(k.name) then inductor_suggestion end, suggestion) as suggestion
   from _launch_matches m join hot_kernels k on k.first_launch_id = m.first_launch_id
   where k.function_id is null
 )

@@ -12,6 +12,8 @@ select function_id, 'bank conflicts' as bottleneck, 'high' as confidence, sum(co
   concat('A shared access takes ', round(first_value(per_request order by cost desc, pc), 1), ' wavefronts where ',
     round(first_value(ideal order by cost desc, pc), 1), ' would do', case when count(*) > 1 then concat(' (the worst of ', count(*), ')') end) as evidence,
   'Pad the rows or swizzle the index; `cuxray solve` looks for a way that works.' as suggestion,
+  'Triton lays out shared memory itself, for tl.dot, tl.trans and reductions across warps. Try another num_warps or tile shape, or reduce along the contiguous axis.' as triton_suggestion,
+  'Inductor chose the tile. Let it time others, with torch.compile(mode="max-autotune"), or make the dimension that is reduced the contiguous one.' as inductor_suggestion,
   first_value(pc order by cost desc, pc) as pc, source_file, line
 from wasteful
 group by function_id, source_file, line;

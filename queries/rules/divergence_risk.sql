@@ -7,6 +7,8 @@
 select function_id, 'divergence' as bottleneck, 'low' as confidence, sum(cost) / 2 as cost,
   concat('A warp can split at ', sum(instrs) filter (where detail = 'diverge'), ' places in a loop of ', sum(instrs), ' instructions') as evidence,
   'Give the threads of a warp similar work, or turn short branches into selects.' as suggestion,
+  'Keep conditions that differ within a tile cheap: prefer tl.where and masks to branching libdevice calls and inline assembly.' as triton_suggestion,
+  'Prefer functions without special cases, such as gelu(approximate="tanh"), or x * x for a general power.' as inductor_suggestion,
   first_value(pc order by cost desc, pc) filter (where detail = 'diverge') as pc,
   first_value(source_file order by cost desc, pc) filter (where detail = 'diverge') as source_file,
   first_value(line order by cost desc, pc) filter (where detail = 'diverge') as line

@@ -18,7 +18,9 @@ select function_id, first_launch_id, 'occupancy' as bottleneck,
   concat(bytes(arg_max(smem_dynamic, of_kernel)), ' of dynamic shared memory cut occupancy from ',
     round(arg_max(without_pct, of_kernel), 1), '% to ', round(arg_max(occupancy_pct, of_kernel), 1), '%',
     case when sum(of_kernel) < 0.995 then concat(', in ', cast(100 * sum(of_kernel) as bigint), '% of its time') end) as evidence,
-  'Hold a smaller tile or fewer stages in shared memory, or give each block more threads.' as suggestion
+  'Hold a smaller tile or fewer stages in shared memory, or give each block more threads.' as suggestion,
+  'Lower num_stages, use smaller tiles, or raise num_warps.' as triton_suggestion,
+  'Inductor chose the tile. Let it time others, with torch.compile(mode="max-autotune").' as inductor_suggestion
 from starved
 where without_pct >= 2 * occupancy_pct
 group by function_id, first_launch_id;

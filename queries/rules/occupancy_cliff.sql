@@ -20,7 +20,12 @@ select function_id, 'occupancy' as bottleneck, 'medium' as confidence,
   case cliff['resource']
     when 'registers' then concat('Try __launch_bounds__(', threads, ', ', cliff['blocks_per_sm'], '), and check that nothing spills.')
     else concat('Use ', -cliff['delta'], ' bytes less shared memory in each block.')
-  end as suggestion
+  end as suggestion,
+  case cliff['resource']
+    when 'registers' then concat('Try maxnreg=', cliff['at'], ', or a smaller tile, and check that nothing spills.')
+    else 'Lower num_stages, or use a smaller tile.'
+  end as triton_suggestion,
+  'Inductor chose the tile. Let it time others, with torch.compile(mode="max-autotune").' as inductor_suggestion
 from cliffs
 where cliff['kind'] = 'gain'
   and -cliff['delta'] <= case cliff['resource'] when 'registers' then least(8, regs / 10) else smem_total / 20 end;

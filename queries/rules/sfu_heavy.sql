@@ -8,6 +8,8 @@ select function_id, 'special functions' as bottleneck, 'medium' as confidence,
   concat(cast(round(100 * sum(weight) filter (where category = 'sfu') / sum(weight)) as bigint),
     '% of the weighed instructions need the special function unit') as evidence,
   'Hoist reciprocals out of loops, share them between elements, or turn some of the calls into polynomials.' as suggestion,
+  'Hoist divisions out of loops, and multiply the tile by one reciprocal instead of dividing each element.' as triton_suggestion,
+  'Multiply by a reciprocal that is computed once instead of dividing each element, or choose a cheaper activation.' as inductor_suggestion,
   first_value(pc order by cost desc, pc) filter (where category = 'sfu') as pc,
   first_value(source_file order by cost desc, pc) filter (where category = 'sfu') as source_file,
   first_value(line order by cost desc, pc) filter (where category = 'sfu') as line

@@ -20,6 +20,8 @@ with loops as (
 select function_id, 'no tensor cores' as bottleneck, 'low' as confidence, cost,
   concat(fmas, ' of the ', instrs, ' instructions of a loop are multiply-adds on values from shared memory') as evidence,
   'If this is a matrix product and TF32 or FP16 inputs will do, use mma, CUTLASS or cuBLAS.' as suggestion,
+  'If TF32 or FP16 inputs will do, use tl.dot with input_precision="tf32", or on tl.float16 or tl.bfloat16 tiles of at least 16 by 16.' as triton_suggestion,
+  'If TF32 or FP16 inputs will do, call torch.set_float32_matmul_precision("high"), or run under torch.autocast.' as inductor_suggestion,
   pc, source_file, line
 from products
 where loop_id is not null and fmas >= 32 and fmas >= 0.5 * instrs and words >= 8 and fmas >= 2 * words

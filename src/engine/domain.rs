@@ -1,7 +1,7 @@
 //! What a column of text can hold.
 //!
 //! A table's DDL lists a column's values with `check (column in ('a', 'b'))`. Targets, devices,
-//! versions, opcodes and rules have the same column names in every table.
+//! versions, opcodes and rules have the same column names in every table, but for those that its header lists.
 
 use crate::schema::TableDef;
 
@@ -28,17 +28,16 @@ impl Domain {
             let values = rest.split("'))").next()?.split('\'').step_by(2);
             return Some(Self::OneOf(values.collect()));
         }
-        Some(match (table.name, column) {
-            ("estimates" | "executions", "device") => Self::Product,
-            (_, "device" | "gpu_arch") | ("gpus" | "archs", "arch") => Self::Device,
-            (_, "arch" | "image_arch" | "launch_arch" | "virtual_arch" | "ptx_arch") => {
-                Self::Target
-            }
-            (_, "gpu") | ("gpus", "name") => Self::Product,
-            (_, "toolkit" | "ptx_version" | "capability") => Self::Version,
-            ("ptx_instructions", "opcode") => Self::PtxOpcode,
-            (_, "opcode") => Self::SassOpcode,
-            ("findings", "rule") | (_, "primary_rule" | "secondary_rule") => Self::Rule,
+        Some(match column {
+            _ if table.has_property("products", column) => Self::Product,
+            _ if table.has_property("devices", column) => Self::Device,
+            "device" | "gpu_arch" => Self::Device,
+            "arch" | "image_arch" | "launch_arch" | "virtual_arch" | "ptx_arch" => Self::Target,
+            "gpu" => Self::Product,
+            "toolkit" | "ptx_version" | "capability" => Self::Version,
+            _ if table.has_property("ptx_opcodes", column) => Self::PtxOpcode,
+            "opcode" => Self::SassOpcode,
+            "rule" | "primary_rule" | "secondary_rule" => Self::Rule,
             _ => return None,
         })
     }

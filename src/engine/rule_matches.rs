@@ -17,11 +17,13 @@ pub const OF_LAUNCHES: &str = "_launch_matches";
 pub const NEEDS: &str = "_rule_needs";
 
 const REQUIRED: [&str; 2] = ["function_id", "evidence"];
-const COLUMNS: [(&str, DataType); 11] = [
+const COLUMNS: [(&str, DataType); 13] = [
     ("function_id", Int64),
     ("first_launch_id", Int64),
     ("evidence", Utf8View),
     ("suggestion", Utf8View),
+    ("triton_suggestion", Utf8View),
+    ("inductor_suggestion", Utf8View),
     ("bottleneck", Utf8View),
     ("confidence", Utf8View),
     ("cost", Float64),

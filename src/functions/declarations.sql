@@ -199,6 +199,13 @@ create function name_outline(
   name text
 );
 
+-- Whether a kernel has a name of the kind that PyTorch's Inductor gives to those it generates.
+-- example: select is_inductor('triton_poi_fused_add_0')
+create function is_inductor(
+  -- A kernel's name.
+  name text
+);
+
 -- A target's number, as in the `sm` column. NULL for any other text.
 -- example: select arch_sm('sm_90a')
 create function arch_sm(

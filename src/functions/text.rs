@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array, StringViewArray};
+use arrow::array::{ArrayRef, BooleanArray, Int64Array, StringViewArray};
 use datafusion::common::Result;
 use twox_hash::XxHash3_64;
 
@@ -22,6 +22,10 @@ pub const FUNCTIONS: &[(&str, Evaluate)] = &[
         map_names(call, |name| {
             names::Outline::of(&names::demangle(name)).to_string()
         })
+    }),
+    ("is_inductor", |call| {
+        let verdicts = call.texts(0, |name| Result::<_>::Ok(names::is_inductor(name)))?;
+        Ok(Arc::new(BooleanArray::from(verdicts)))
     }),
     ("arch_sm", |call| {
         let targets = call.texts(0, |text| Ok::<_, Infallible>(text.parse::<Target>().ok()))?;

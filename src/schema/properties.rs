@@ -14,12 +14,14 @@
 //! | `needs_rows: a` | A gate that reads it has nothing to check while that table is empty |
 //! | `chosen_by: a` | A gate whose condition on this column alone leaves no row has nothing to check |
 //! | `keys: a, b` | These identify a function in any table |
+//! | `products: a`, `devices: a`, `ptx_opcodes: a` | This column holds names from `gpus`, architectures of GPUs, or opcodes of PTX |
 //! | `of_block: a, b [by SQL]` | Under `--threads`, an export gives NULL or the SQL for these. `*` is all its rows |
 //! | `relaunch: a by SQL` | How an export works this out for the launch in scope. `$name` defines a macro |
 
 use super::TableDef;
 
-const PROPERTIES: &str = "export ignores needs_rows chosen_by read_by_views keys of_block relaunch";
+const PROPERTIES: &str = "export ignores needs_rows chosen_by read_by_views keys of_block relaunch \
+    products devices ptx_opcodes";
 
 fn split(line: &str) -> Option<(&str, &str)> {
     line.strip_prefix("-- ")?.trim_end().split_once(": ")

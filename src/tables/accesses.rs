@@ -19,6 +19,7 @@ pub(super) static TABLE: Table = Table::Functions {
             width: access.width(),
             per_request: access.cost.ok().map(Cost::per_request),
             ideal: access.cost.ok().map(Cost::ideal_per_request),
+            lane_stride: access.lane_stride.map(i64::from),
             unknown_cause: access.cost.err().map(|it| it.names().0),
             unknown_pc: access.cost.err().and_then(Unknown::instruction).map(pc_of),
             unknown_reason: access.cost.err().and_then(|it| Some(it.explain(&f.analysis()?.code))),

@@ -22,7 +22,7 @@ fn file(name: &str, text: &str) -> (Scratch, String) {
 #[test]
 fn every_stock_rule_fires_on_the_fixture_and_is_in_the_manual() {
     let refused = rows(["advise", RULES, "--threads", "2048"]);
-    let fired: BTreeSet<_> = (rows(["advise", RULES]).iter().chain(&refused))
+    let fired: BTreeSet<_> = (rows(["advise", RULES, "languages"]).iter().chain(&refused))
         .map(|row| format!("{}.sql", row["rule"].as_str().unwrap()))
         .collect();
     let files: BTreeSet<_> = (root().join("queries/rules").read_dir().unwrap())
@@ -47,12 +47,12 @@ fn every_stock_rule_fires_on_the_fixture_and_is_in_the_manual() {
 #[test]
 fn the_rules_share_their_scans() {
     let stats = |sql| cuxray(["sql", sql, RULES, "--stats"]).stderr;
-    // Once for each of the tables that the stock rules read, of which `kernels` analyses nothing.
+    // Once for each of the tables that the stock rules read, of which `kernels` and `functions` analyse nothing.
     assert_has(
         &stats("select * from findings where name = 'sfu_heavy'"),
-        " 4 images read, 3 functions",
+        " 5 images read, 3 functions",
     );
-    assert!(stats("select name from findings where rule = 'sfu_heavy'").contains(" 1 images read"));
+    assert!(stats("select name from findings where rule = 'sfu_heavy'").contains(" 2 images read"));
 }
 
 #[test]

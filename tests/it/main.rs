@@ -33,5 +33,6 @@ mod size;
 mod slt;
 mod sql_command;
 mod support;
+mod triton_advice;
 mod unknowns;
 mod vendor;

@@ -1,5 +1,6 @@
 //! Which source line each instruction came from, with the lines that it was inlined into.
 
+mod callers;
 mod dwarf;
 mod system;
 

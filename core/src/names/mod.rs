@@ -18,3 +18,10 @@ pub use nvcc::{is_builtin, translation_unit, without_module_ids, without_static_
 pub use outline::Outline;
 pub use shorten::shorten;
 pub use syntax::is_cpp_name;
+
+/// Whether PyTorch's Inductor gave a kernel this name, which says what kind of loop it generated.
+pub fn is_inductor(name: &str) -> bool {
+    const KINDS: [&str; 7] = ["poi_", "red_", "per_", "tem_", "for_", "spl_", "unk_"];
+    (name.strip_prefix("triton_"))
+        .is_some_and(|rest| rest.is_empty() || KINDS.iter().any(|it| rest.starts_with(it)))
+}

@@ -61,6 +61,8 @@ pub struct Access {
     request: Request,
     /// Summed over the block's warps.
     pub cost: Result<Cost, Unknown>,
+    /// Bytes from each even lane's address to the next lane's, if the first warp has one such distance.
+    pub lane_stride: Option<i32>,
 }
 
 impl Access {

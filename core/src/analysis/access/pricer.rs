@@ -49,10 +49,24 @@ impl Pricer {
                     direction: site.direction,
                     request: site.request,
                     cost,
+                    lane_stride: seen(number).and_then(|it| self.lane_stride(it)),
                 });
             }
         }
         accesses
+    }
+
+    fn lane_stride(&self, seen: Observation) -> Option<i32> {
+        let lanes = match seen.address {
+            Value::Known(pattern) if pattern.flip.bits == 0 => pattern.lanes,
+            _ => return None,
+        };
+        let [addresses, active] = [lanes, seen.active].map(|it| self.store.warp(it, 0));
+        let mut strides = ((0..WARP).step_by(2))
+            .filter(|&lane| active[lane] != 0 && active[lane + 1] != 0)
+            .map(|lane| addresses[lane + 1].wrapping_sub(addresses[lane]));
+        let first = strides.next()?;
+        strides.all(|it| it == first).then_some(first.cast_signed())
     }
 
     /// Whether a copy sends the halves of a sector to different sectors. Past L1, that costs more in both spaces.

@@ -2,6 +2,7 @@
 //!
 //! The rules and panels judge these counts, so that the code is decoded once however many they are.
 
+mod adjacent;
 mod context;
 mod doubles;
 mod operation;

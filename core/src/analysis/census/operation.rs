@@ -63,6 +63,7 @@ crate::named! {
         FloatViaDouble = "float_via_double",
         LoneWgmma = "lone_wgmma",
         BeforeGridWait = "before_grid_wait",
+        AdjacentLoad = "adjacent_load",
     }
 }
 

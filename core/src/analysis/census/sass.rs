@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::doubles::{Origin, Origins};
 use super::operation::{Category, Detail, Idiom, Operation, Role};
-use super::{Count, context, count};
+use super::{Count, adjacent, context, count};
 use crate::analysis::{Analysis, Cfg, Loops};
 use crate::sass::{
     ByShape, Class, Code, Instruction, Operand, RZ, STACK_POINTER, Space, Value, index_of, pc_of,
@@ -41,6 +41,7 @@ pub fn of_sass(
         return count(&mut operations[..code.unpadded_len()], None, runs);
     };
     mark_compilers_routines(&mut operations, cfg, is_own);
+    adjacent::mark(&mut operations, code, cfg, loops);
     if operations.iter().any(|it| it.category == Category::Fp64) {
         mark_argument_reductions(&mut operations, code, cfg);
         mark_floats_via_doubles(&mut operations, code, cfg, loops);

@@ -50,10 +50,16 @@ impl gimli::Relocate for &Relocations<'_> {
 
 impl Lines {
     pub fn read(elf: &Elf) -> Result<Lines, Fault> {
+        let mut lines = Self::read_table(elf, ".debug_line")?;
+        lines.guess_callers(|| Self::read_table(elf, ".nv_debug_line_sass").unwrap_or_default());
+        Ok(lines)
+    }
+
+    fn read_table(elf: &Elf, table: &str) -> Result<Lines, Fault> {
         let data = |name| elf.find(name).map_or(&[][..], |section| elf.data(section));
-        let targets = [".rel.debug_line", ".rela.debug_line"]
+        let targets = [".rel", ".rela"]
             .into_iter()
-            .filter_map(|name| elf.find(name))
+            .filter_map(|prefix| elf.find(&format!("{prefix}{table}")))
             .flat_map(|section| elf.relocations(section))
             .filter_map(|it| {
                 let symbol = elf.symbols.get(it.symbol)?;
@@ -63,7 +69,7 @@ impl Lines {
             targets: targets.collect(),
             strings: [data(".debug_line_str"), data(".debug_str")],
         };
-        Self::from_dwarf(data(".debug_line"), &relocations)
+        Self::from_dwarf(data(table), &relocations)
     }
 
     fn from_dwarf(data: &[u8], relocations: &Relocations) -> Result<Lines, Fault> {

@@ -1,7 +1,7 @@
 //! Tells the headers that come with a toolkit or a compiler from a project's own files.
 
 /// Parts of a path that only such headers have, in lower case and with forward slashes.
-const FOLDERS: [&str; 16] = [
+const FOLDERS: [&str; 18] = [
     "/usr/include/",
     "/usr/lib/gcc/",
     "/include/c++/",
@@ -19,6 +19,8 @@ const FOLDERS: [&str; 16] = [
     "/nvidia gpu computing toolkit/",
     "-packages/nvidia/",
     "/triton/language/",
+    "/gluon/language/",
+    "/torch/_inductor/runtime/",
 ];
 
 /// How the toolkit's headers with inline functions begin, wherever they were copied.
@@ -66,6 +68,7 @@ mod tests {
             "/opt/conda/envs/ml/targets/x86_64-linux/include/cooperative_groups/details/sync.h",
             "/venv/lib/python3.12/site-packages/nvidia/cu13/include/cuda/std/atomic",
             "/venv/lib/python3.12/site-packages/triton/language/standard.py",
+            "/venv/lib/python3.12/site-packages/torch/_inductor/runtime/triton_helpers.py",
             r"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v12.6\include\mma.hpp",
             "/usr/include/c++/13/bits/stl_algobase.h",
             "/build/third_party/cuda_fp16.hpp",
