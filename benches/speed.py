@@ -1,7 +1,7 @@
 """Times cuxray beside its peers on one library, at one and at ten copies of it. Linux only.
 
     python benches/speed.py target/release/cuxray LIBRARY [--python-cuxray PATH] [--large LIBRARY] [--wheel WHEEL]
-        [--traced TRACE WHEEL]
+        [--traced TRACE WHEEL] [--tarball TAR_GZ]
 
 Peers that are on PATH take part: cuobjdump, cubloaty and nvdisasm. nvdisasm and the Python cuxray, which
 drives it, get one small cubin, since a library would take them half an hour. Heap is peak anonymous
@@ -68,6 +68,12 @@ def profiles(cuxray: str, trace: Path, wheel: Path) -> None:
             report(f"`hot` of {label}", cuxray, "hot", path)
 
 
+def stream(cuxray: str, tarball: Path) -> None:
+    report(f"`gzip -dc` of {tarball.name}, {tarball.stat().st_size / 1e6:,.0f} MB", "gzip", "-dc", tarball)
+    report("listing its images", cuxray, "sql", "select count(*) from images", tarball)
+    report("every spill in it", cuxray, "sql", SPILLS, tarball)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cuxray")
@@ -76,6 +82,7 @@ def main() -> None:
     parser.add_argument("--python-cuxray", metavar="PATH", help="the Python program of the same name")
     parser.add_argument("--wheel", type=Path, help="a wheel, for the slowest commands")
     parser.add_argument("--traced", nargs=2, type=Path, help="a PyTorch trace, and the wheel that it ran")
+    parser.add_argument("--tarball", type=Path, help="a large .tar.gz of libraries, to set beside `gzip -dc`")
     args = parser.parse_args()
     cuxray, library = args.cuxray, args.library
 
@@ -105,6 +112,8 @@ def main() -> None:
             report("`report` of the wheel as HTML", cuxray, "report", args.wheel, "-o", f"{folder}/page.html", runs=1)
     if args.traced:
         profiles(cuxray, *args.traced)
+    if args.tarball:
+        stream(cuxray, args.tarball)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 -- One row per input, file in a folder, or archive member. An archive and its members all have rows,
 -- so add up sizes `where parent_id is null`.
 --
--- none: num_warps, num_stages
+-- none: num_warps, num_stages, layer, layer_digest, layer_command, platform, hidden_by
 create table files (
   -- Counts from 1, in the order of the inputs.
   file_id bigint primary key,
@@ -11,9 +11,11 @@ create table files (
   parent_id bigint references files,
   -- The path as given, reaching into archives as `x.whl!pkg/_C.so`.
   path text not null,
-  -- What its content is: `cubin`, `fatbin`, `ptx`, `sass`, `elf`, `pe`, `coff`, `archive`, `zip`, `profile` or `other`.
+  -- What its content is: `cubin`, `fatbin`, `ptx`, `sass`, `elf`, `pe`, `coff`, `archive`, `zip`, `tar`, `cpio`, `deb`,
+  -- `rpm`, `compressed` for one compressed file, `container` for a container image, `cache` for an entry of a JIT
+  -- cache, `profile`, `source` or `other`.
   kind text not null,
-  -- Its bytes; for a zip member, once unpacked.
+  -- Its bytes; for a member, once unpacked.
   file_size bigint not null check (file_size = host_file_size + device_file_size),
   -- The bytes that are not device code.
   host_file_size bigint not null check (host_file_size >= 0),
@@ -26,5 +28,15 @@ create table files (
   -- Warps per block, from the JSON file that Triton writes beside a cubin.
   num_warps bigint,
   -- Stages of the software pipeline, from that file.
-  num_stages bigint
+  num_stages bigint,
+  -- In a container image, the layer that brought it. The base is 1.
+  layer bigint,
+  -- That layer's digest, as `docker inspect` lists it.
+  layer_digest text,
+  -- The build step that made that layer, if the image records it.
+  layer_command text,
+  -- The platform of that image, such as `linux/amd64`.
+  platform text,
+  -- The later layer that deletes or replaces it. No container sees such a file, so it has no rows in `images`.
+  hidden_by bigint
 );

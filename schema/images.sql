@@ -67,6 +67,6 @@ create table images (
   elf_os_abi bigint,
   -- A cubin's `EI_ABIVERSION`: 7 or 8.
   elf_abi_version bigint,
-  -- Bytes that it takes on disk: in a wheel, what its `file_size` bytes cost once zipped.
+  -- Bytes that it takes on disk: in a wheel or package, what its `file_size` bytes cost once compressed.
   stored_size bigint
 );

@@ -7,6 +7,7 @@
 -- unknown: threads, block_shape, occupancy_pct, blocks_per_sm, occupancy_limiter by block
 -- unknown: smem_dynamic by 'its dynamic shared memory is not known; --smem-dynamic gives its size'
 -- unknown: stack by case when regs is not null then 'recursion leaves its stack open, or a listing does not show it' end
+-- unknown: is_exported by 'the symbols that its file exports are not known'
 -- estimate: spill_instrs, spill_stores, spill_loads, spill_bytes, spill_store_bytes, spill_load_bytes, loop_spill_instrs, shared_spill_bytes by spills
 -- estimate: launch_error by case when launch_error is null then coalesce(block, dynamic_shared, linking) end
 -- estimate: occupancy_limiter by dynamic_shared, linking
@@ -169,5 +170,8 @@ create table kernels (
   -- The shared ones among those.
   unanalyzed_shared bigint check (unanalyzed_shared <= unanalyzed_accesses),
   -- Loads, stores and atomics whose address space is known only at run time. `accesses` has no rows for them.
-  generic_accesses bigint
+  generic_accesses bigint,
+  -- Whether its library or program exports its symbol, so that another that exports the same may take its
+  -- place. False in objects, cubins and fatbins. NULL on Windows, and without section headers.
+  is_exported boolean
 );

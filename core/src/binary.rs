@@ -24,6 +24,19 @@ pub fn words(bytes: &[u8]) -> impl ExactSizeIterator<Item = u32> + Clone + '_ {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)
 }
 
+/// Takes a number of seven bits a byte, as protobuf writes it.
+pub fn varint(rest: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = *rest.split_off_first()?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
 /// `size` bytes from `offset`, if they end within `limit`.
 pub fn range_within(offset: u64, size: u64, limit: usize) -> Option<Range<usize>> {
     let end = usize::try_from(offset.checked_add(size)?).ok()?;

@@ -70,8 +70,27 @@ impl Fault {
     }
 }
 
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// So that a fault can pass through the readers that are stacked on a stream.
+impl From<Fault> for io::Error {
+    fn from(fault: Fault) -> Self {
+        Self::other(fault)
+    }
+}
+
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
+        let error = match error.downcast() {
+            Ok(fault) => return fault,
+            Err(error) => error,
+        };
         let message = match error.kind() {
             io::ErrorKind::NotFound => "no such file or folder".to_owned(),
             _ => format!("cannot be read: {error}"),

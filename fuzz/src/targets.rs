@@ -1,6 +1,7 @@
 //! One function for each fuzz target.
 
 use std::hint::black_box as used;
+use std::io::Write;
 
 use crate::arch::Dim3;
 use crate::cubin::Elf;
@@ -15,9 +16,33 @@ const CUBIN: &[u8] = include_bytes!("../../fixtures/flow/sm_90.cubin");
 const SMS: [u8; 11] = [70, 75, 80, 86, 89, 90, 100, 103, 107, 110, 120];
 const BLOCKS: [[u32; 3]; 4] = [[256, 1, 1], [16, 16, 1], [3, 5, 7], [1, 1, 1]];
 
-/// Any container: fatbins, host binaries and archives, with their compression.
+/// Fatbins, host binaries and their archives, with their compression.
 pub fn fatbin(data: &[u8]) {
     whole_file("input", data, facts::of_resources);
+}
+
+/// Packages and container images. They are tried under gzip too, where the fuzzer could not keep
+/// a checksum right, since an archive in a stream is read in another way.
+pub fn package(data: &[u8]) {
+    for file in [data.to_vec(), gzip(data)] {
+        facts::images("input", file)
+            .iter()
+            .for_each(|it| facts::of_image(it));
+    }
+}
+
+/// An entry of any JIT cache. Some are known only by their names.
+pub fn cache_entry(data: &[u8]) {
+    let jax = format!("jit_f-{:064}-cache", 0);
+    for (path, file) in [
+        ("ComputeCache/0123456789abcd", data.to_vec()),
+        ("f.nbc", data.to_vec()),
+        (&jax, gzip(data)),
+    ] {
+        facts::images(path, file)
+            .iter()
+            .for_each(|it| facts::of_image(it));
+    }
 }
 
 pub fn cubin(data: &[u8]) {
@@ -73,6 +98,14 @@ pub fn ncu_report(data: &[u8]) {
 pub fn nsight_csv(data: &[u8]) {
     profile_as(Format::NsysCsv, data);
     profile_as(Format::NcuCsv, data);
+}
+
+fn gzip(data: &[u8]) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    packer
+        .write_all(data)
+        .and_then(|()| packer.finish())
+        .unwrap()
 }
 
 fn profile_as(format: Format, data: &[u8]) {

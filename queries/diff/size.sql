@@ -11,7 +11,9 @@ all_files as (select 'old' as side, * from old.files union all select 'new' as s
 inputs as (
   select side, file_size, device_file_size, case side when 'new' then 1 else -1 end as sign
   from all_files
-  where parent_id is null or stored_size = 0
+  left join (select side as holder_side, file_id as holder_id from all_files where kind in ('archive', 'profile'))
+    on holder_side = side and holder_id = parent_id
+  where parent_id is null or holder_id is not null and stored_size = 0
 ),
 all_images as (
   select i.side, image_id, i.path, arch, compression, size, i.file_size as unzipped,

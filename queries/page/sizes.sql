@@ -25,7 +25,7 @@ stored as (
 hosts as (
   select f.path, f.host_file_size, f.device_file_size - unzipped as headers,
          -- A static library in a wheel is zipped as a whole.
-         case when f.stored_size = 0 then f.file_size
+         case when f.stored_size = 0 and parent.kind in ('archive', 'profile') then f.file_size
               else cast(f.stored_size * coalesce(cast(parent.stored_size as double) / parent.file_size, 1) as bigint)
          end - in_images as rest
   from files f

@@ -7,11 +7,38 @@ with inputs as (
   from size_files
   where is_input
 ),
-others as (
+-- What a package takes beyond its members.
+headers as (
+  select coalesce(sum(own) filter (where kind = 'zip'), 0) as zip,
+         coalesce(sum(own) filter (where kind = 'container'), 0) as container,
+         coalesce(sum(own) filter (where kind not in ('zip', 'container')), 0) as other
+  from (
+    select kind, greatest(stored_size - coalesce(members, 0), 0) as own
+    from size_files
+    left join (select parent_id as package_id, sum(stored_size) as members from size_files group by parent_id) on package_id = file_id
+    where is_package)
+),
+plain as (
   select coalesce(sum(stored_size) filter (where lacks_cuda), 0) as without_cuda,
-         coalesce(sum(stored_size) filter (where kind = 'zip'), 0) - coalesce(sum(stored_size) filter (where zip_id > 0), 0) as zip
+         coalesce(sum(stored_size) filter (where hidden_by is not null and device_file_size > 0), 0) as hidden
   from size_files
-  left join (select file_id as zip_id from size_files where kind = 'zip') on zip_id = parent_id
+),
+claims (position, component, bytes) as (
+  select 1000003, 'CUDA files that later layers hide', hidden from plain
+  union all
+  select 1000004, 'files with no CUDA code', without_cuda from plain
+  union all
+  select 1000005, 'zip headers', zip from headers
+  union all
+  select 1000006, 'archive headers', other from headers
+  union all
+  select 1000007, 'layer headers and other platforms', container from headers
+),
+-- Under two compressions these are estimates, which together may claim more than there is.
+others as (
+  select position, component,
+         greatest(least(bytes, host - (sum(bytes) over (order by position) - bytes)), 0) as file_size
+  from claims, inputs
 ),
 listed as (
   select sum(images) as images, sum(size) as size, coalesce(sum(file_size), 0) as file_size from size_components
@@ -25,13 +52,11 @@ parts as (
   select 1000001, case when $some_archs then 'other targets' else 'fatbin headers' end, null, null, null, device - file_size
   from inputs, listed
   union all
-  select 1000002, 'host code and data', null, null, null, host - without_cuda - zip from inputs, others
+  select 1000002, 'host code and data', null, null, null, host - (select sum(file_size) from others) from inputs
   union all
-  select 1000003, 'files with no CUDA code', null, null, null, without_cuda from others
+  select position, component, null, null, null, file_size from others
   union all
-  select 1000004, 'zip headers', null, null, null, zip from others
-  union all
-  select 1000005, 'total', null, images, size, total from inputs, listed
+  select 1000008, 'total', null, images, size, total from inputs, listed
 )
 select component, kernels, images, size, file_size, 100.0 * file_size / total as file_pct
 from parts, inputs

@@ -7,6 +7,7 @@ select case when count(*) = 1 then min(path) else count(*) || ' files' end as fi
          when min(kind) = 'archive' then 'static library'
          when min(kind) = 'coff' or min(kind) = 'elf' and min(path) like '%.o' then 'object file'
          when min(kind) in ('elf', 'pe') then 'shared library'
+         when min(kind) = 'container' then 'container image'
          else min(kind)
        end as format,
        coalesce(sum(file_size), 0) as file_size,

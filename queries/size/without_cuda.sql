@@ -1,4 +1,4 @@
--- The large files and wheel members that hold no CUDA code.
+-- The large files and members of packages that hold no CUDA code.
 --
 -- kind: report
 -- param: top bigint = null -- How many to list.

@@ -1,6 +1,5 @@
 //! The subcommands, and the flags that only the program has.
 
-use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -39,6 +38,14 @@ pub enum Subcommand {
     /// Compare the variants in a Triton or Inductor cache
     #[command(mut_arg("inputs", |it| it.required(false).help(CACHES)))]
     Triton(Inputs<library::Triton>),
+    /// List the JIT caches on this machine, with their kernels and sizes
+    #[group(skip)]
+    Caches {
+        #[command(flatten)]
+        options: library::Caches,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Show where the bytes go
     #[command(mut_arg("format", offer(&[Format::Html])))]
     #[command(mut_arg("stats", |it| it.short('v').visible_alias("verbose")))]
@@ -216,6 +223,7 @@ impl Subcommand {
                 on_inputs(&args.options, &[triton_cache()?], &args.common)
             }
             Self::Triton(args) => args.run(),
+            Self::Caches { options, common } => on_inputs(&options, &options.folders(), &common),
             Self::Size(args) => args.run_on_devices(|size, names| size.device = one(names)),
             Self::Loads(args) => args.run_on_devices(|loads, names| loads.device = names),
             Self::Occupancy {
@@ -248,9 +256,5 @@ impl Subcommand {
 }
 
 fn triton_cache() -> Result<PathBuf> {
-    let variable = |name| env::var_os(name).map(PathBuf::from);
-    let home = || variable("TRITON_HOME").or_else(env::home_dir);
-    variable("TRITON_CACHE_DIR")
-        .or_else(|| Some(home()?.join(".triton/cache")))
-        .context("there is no home folder; name the cache")
+    (crate::ingest::jit::TRITON.folder)().context("there is no home folder; name the cache")
 }

@@ -13,6 +13,7 @@
 //! ```
 
 mod advise;
+mod caches;
 mod devices;
 mod diff;
 mod estimate;
@@ -41,6 +42,7 @@ mod verdict;
 mod view;
 
 pub use advise::{Advise, Survey};
+pub use caches::Caches;
 pub use diff::{Compare, Diff};
 pub use estimate::Estimate;
 pub use export::Export;

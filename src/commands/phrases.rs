@@ -26,7 +26,8 @@ pub fn nothing_matches(call: &Context) -> String {
 pub fn uncompiled(rows: &[Object]) -> Option<String> {
     let (first, more) = (rows.first()?, and_more(rows.len()));
     let what = first["name"].as_str().map_or("an image".into(), short);
-    let (path, arch) = (text(first, "path"), text(first, "arch"));
+    let path = text(first, "path");
+    let arch = first["arch"].as_str().unwrap_or("code in an unknown form");
     Some(format!(
         "{path}: there is only {arch} and no machine code for {what}{more}"
     ))

@@ -98,7 +98,7 @@ impl Steps for Size {
         for section in &mut answer.sections {
             match section.name.as_str() {
                 "kernels" if !self.by_arch => section.rows.drop_constant("arch")?,
-                "duplicates" | "identical" => {
+                "duplicates" | "identical" | "hidden" => {
                     cut_waste(section, self.top.unwrap_or(DEFAULT_TOP_OF_WASTE) as usize)
                 }
                 _ => {}
@@ -140,6 +140,7 @@ impl Size {
                     "Large files with no CUDA code",
                     stock("without_cuda").with("top", top),
                 ),
+                ("hidden", "Hidden by later layers", stock("hidden")),
                 ("categories", "Device bytes", of_archs("categories")),
                 (
                     "kernels",
@@ -164,6 +165,7 @@ impl Size {
                 ("identical", "", stock("identical")),
                 ("libraries", "", stock("libraries")),
                 ("without_cuda", "", stock("without_cuda")),
+                ("hidden", "", stock("hidden")),
             ],
         };
         if is_text && self.savings {

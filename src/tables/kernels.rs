@@ -65,6 +65,7 @@ pub(super) static TABLE: Table = Table::Functions {
             unanalyzed_accesses: sum(f, |f| accesses::count(f, accesses::is_unanalyzed)),
             unanalyzed_shared: sum(f, accesses::unanalyzed_shared),
             generic_accesses: sum(f, accesses::generic),
+            is_exported: f.image.file.exports.as_ref().map(|symbols| symbols.has(&f.mangled())),
         },
     },
 };

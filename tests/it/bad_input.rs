@@ -21,6 +21,7 @@ const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 fn a_named_file_that_is_useless_is_an_error_with_its_cause() {
     let no_fatbin = patched(read("containers/plain.o"), FATBIN_MAGIC, b"xxxx");
     let no_fatbin = patched(no_fatbin, CUBIN_MAGIC, b"xxxx");
+    let no_fatbin = patched(no_fatbin, b".version", b"xxxx");
     let host_only = patched(no_fatbin.clone(), b".nv_fatbin", b".some_data");
     let wheel = zip_of(&[("pkg/k.so", &read("containers/linked.so"))]);
     let folder = Scratch::new();

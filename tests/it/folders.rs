@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::packages::tar_of;
 use crate::support::{Scratch, cuxray, patched, read, rows, zip_of};
 
 const CUBIN: &str = "triton/cache/A7F7MF/product.cubin";
@@ -29,18 +30,11 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     packer.finish().unwrap()
 }
 
-fn tar(name: &str, bytes: &[u8]) -> Vec<u8> {
-    let (mut archive, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
-    header.set_size(bytes.len() as u64);
-    archive.append_data(&mut header, name, bytes).unwrap();
-    archive.into_inner().unwrap()
-}
-
 #[test]
 fn a_file_that_may_hide_device_code_is_a_problem() {
     let mut headless = read("containers/linked.so");
     headless[..64].fill(0);
-    let packed = gzip(&tar("lib/kernels", &read(CUBIN)));
+    let packed = gzip(&tar_of(&[("lib/kernels", &read(CUBIN))]));
     // The first entry of each fatbin claims more bytes than the file has.
     let overlong = |name| {
         let mut object = read(name);
@@ -60,15 +54,14 @@ fn a_file_that_may_hide_device_code_is_a_problem() {
             b"version https://git-lfs.github.com/spec/v1\n".to_vec(),
             "Git LFS",
         ),
-        ("k.tar", tar("a.so", &headless), "a.so in it may hold"),
-        ("k.tar.gz", packed.clone(), "kernels in it may hold"),
-        ("blob", gzip(&read(CUBIN)), "gzip files are not read"),
-        ("cut.tar.gz", packed[..20].to_vec(), "could not be searched"),
         (
-            "k.conda",
-            zip_of(&[("pkg.tar.gz", &packed)]),
-            "kernels in it",
+            "k.tar",
+            tar_of(&[("a.so", &headless)]),
+            "does not start as a .so",
         ),
+        ("k.tar.gz", headless.clone(), "does not start as a .tar.gz"),
+        ("k.tgz", gzip(&headless), "does not start as a .tar"),
+        ("cut.tar.gz", packed[..20].to_vec(), "gzip data ends early"),
         (
             "k.7z",
             b"7z\xbc\xaf\x27\x1c\0\x04".to_vec(),
@@ -90,8 +83,10 @@ fn a_file_that_hides_nothing_is_no_problem() {
             b"/* GNU ld script */\nGROUP ( libc.so.6 )\n".to_vec(),
         ),
         ("teapot.obj", b"v 0.0 1.0 0.5\n".to_vec()),
+        ("model.pth.tar", b"\x80\x02 weights".to_vec()),
+        ("nothing.tgz", gzip(&tar_of(&[]))),
         ("table.csv.gz", gzip(b"a,b\n1,2\n")),
-        ("zones.tar.gz", gzip(&tar("Europe/Paris", b"TZif2"))),
+        ("zones.tar.gz", gzip(&tar_of(&[("Europe/Paris", b"TZif2")]))),
         (
             "links.whl",
             zip_of(&[("libk.so", b"libk.so.1"), ("libk.so.1", &library)]),

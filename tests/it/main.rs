@@ -2,6 +2,7 @@
 
 mod advise;
 mod bad_input;
+mod caches;
 mod ci;
 mod diff;
 mod docs;
@@ -12,6 +13,7 @@ mod flow;
 mod folders;
 mod gate;
 mod harmless;
+mod images;
 mod interrupted;
 mod launch;
 mod layers;
@@ -20,9 +22,11 @@ mod limits;
 mod loads;
 mod mutations;
 mod occupancy;
+mod packages;
 mod page;
 mod predictions;
 mod profiles;
+mod programs;
 mod ptx;
 mod pushdown;
 mod repl;

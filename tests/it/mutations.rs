@@ -73,7 +73,7 @@ fn binaries_and_listings() {
         }
     };
     for name in words(
-        "cubins/resources.sm_90.cubin cubins/resources.cuda11.sm_90.cubin cubins/shared_spills.sm_90.cubin containers/plain.o containers/concat.fatbin containers/lz4.fatbin containers/static.a containers/windows.dll containers/data.o",
+        "cubins/resources.sm_90.cubin cubins/resources.cuda11.sm_90.cubin cubins/shared_spills.sm_90.cubin containers/plain.o containers/concat.fatbin containers/lz4.fatbin containers/static.a containers/windows.dll containers/data.o packages/k.rpm packages/saved.tar programs/offload_lto.o programs/open.sm_80.so caches/cutile/cache.db",
     ) {
         write(name, read(name), damage_fields);
     }

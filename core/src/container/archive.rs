@@ -1,16 +1,18 @@
-//! The members of static and zip archives.
+//! The members of static archives, Debian packages and zip archives.
 
+use std::collections::HashSet;
 use std::io::Cursor;
 
 use object::read::archive::ArchiveFile;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{Compression, Packed};
+use super::{Codec, Compression, FileKind, Packed};
 use crate::binary::range_within;
 use crate::error::Fault;
 
 /// The longest path that Linux takes. A name is repeated in the path of all that its member holds.
 const MAX_NAME_BYTES: usize = 4096;
+const THIN_MAGIC: &[u8] = b"!<thin>\n";
 
 pub struct Member {
     pub name: String,
@@ -26,8 +28,49 @@ pub enum MemberData {
 /// The members of an `ar` archive, and the fault that ended the list early, if one did.
 pub fn ar_members(file: &[u8]) -> (Vec<Member>, Option<Fault>) {
     let mut members = Vec::new();
-    let fault = list_ar_members(file, &mut members).err();
-    (members, fault)
+    let listed = match is_thin(file) {
+        true => list_thin_members(file, &mut members),
+        false => list_ar_members(file, &mut members),
+    };
+    (members, listed.err())
+}
+
+pub fn is_thin(file: &[u8]) -> bool {
+    file.starts_with(THIN_MAGIC)
+}
+
+/// GNU ar names a member of another archive as `/NAME:OFFSET`, which `object` refuses.
+fn list_thin_members(file: &[u8], members: &mut Vec<Member>) -> Result<(), Fault> {
+    let damaged = || Fault::truncated("the list of members is cut or damaged");
+    let number = |text: &[u8]| str::from_utf8(text).ok()?.trim_end().parse::<usize>().ok();
+    let (mut rest, mut names, mut seen) = (&file[THIN_MAGIC.len()..], &file[..0], HashSet::new());
+    while !rest.is_empty() {
+        let header = rest.split_off(..60).filter(|it| it.ends_with(b"`\n"));
+        let header = header.ok_or_else(damaged)?;
+        let name = match header[..16].trim_ascii_end() {
+            // Only the tables of symbols and of names have their data here.
+            table @ (b"/" | b"/SYM64/" | b"//") => {
+                let size = number(&header[48..58]).ok_or_else(damaged)?;
+                let data = rest.split_off(..size).ok_or_else(damaged)?;
+                rest = rest.get(size % 2..).unwrap_or_default();
+                names = if table == b"//" { data } else { names };
+                continue;
+            }
+            [b'/', place @ ..] => {
+                let start = place.split(|it| b": ".contains(it)).next().and_then(number);
+                let name =
+                    start.and_then(|start| names.get(start..)?.split(|&it| it == b'\n').next());
+                name.ok_or_else(damaged)?
+            }
+            name => name,
+        };
+        let name = name.strip_suffix(b"/").unwrap_or(name);
+        if seen.insert(name) {
+            let (name, data) = (member_name(name)?, Ok(MemberData::Beside));
+            members.push(Member { name, data });
+        }
+    }
+    Ok(())
 }
 
 fn list_ar_members(file: &[u8], members: &mut Vec<Member>) -> Result<(), Fault> {
@@ -38,8 +81,16 @@ fn list_ar_members(file: &[u8], members: &mut Vec<Member>) -> Result<(), Fault> 
         let name = member_name(member.name())?;
         let (offset, size) = member.file_range();
         let data = match range_within(offset, size, file.len()) {
-            _ if member.is_thin() => Ok(MemberData::Beside),
             Some(range) => Ok(MemberData::Inside(Packed::plain(range))),
+            // The files of a package are a stream, which says itself where it was cut.
+            None if FileKind::of(file) == FileKind::Deb && name.starts_with("data.tar") => {
+                let rest = (offset as usize).min(file.len())..file.len();
+                let data = Ok(MemberData::Inside(Packed::plain(rest)));
+                members.push(Member { name, data });
+                return Err(Fault::truncated(
+                    "its files end past the end of the package",
+                ));
+            }
             None => {
                 return Err(Fault::truncated(format!(
                     "member {name} ends past the end of the archive"
@@ -51,7 +102,7 @@ fn list_ar_members(file: &[u8], members: &mut Vec<Member>) -> Result<(), Fault> 
     Ok(())
 }
 
-fn member_name(name: &[u8]) -> Result<String, Fault> {
+pub(super) fn member_name(name: &[u8]) -> Result<String, Fault> {
     match name.len() {
         ..=MAX_NAME_BYTES => Ok(String::from_utf8_lossy(name).into_owned()),
         _ => Err(Fault::too_large(format!(
@@ -97,16 +148,22 @@ fn zip_data(
     let range = (member.data_start())
         .and_then(|start| range_within(start, member.compressed_size(), limit))
         .ok_or_else(|| Fault::truncated("its data ends past the end of the archive"))?;
-    match member.compression() {
-        _ if member.encrypted() => Err(Fault::unsupported("it is encrypted")),
-        CompressionMethod::STORE => Ok(Packed::plain(range)),
-        CompressionMethod::DEFLATE => Ok(Packed {
-            range,
-            compression: Compression::Deflate(member.crc32()),
-            size: member.size().min(i64::MAX as u64),
-        }),
-        method => Err(Fault::unsupported(format!(
-            "zip compression method {method}"
-        ))),
-    }
+    let codec = match member.compression() {
+        _ if member.encrypted() => return Err(Fault::unsupported("it is encrypted")),
+        CompressionMethod::STORE => return Ok(Packed::plain(range)),
+        CompressionMethod::DEFLATE => Codec::Deflate,
+        CompressionMethod::ZSTD | CompressionMethod::ZSTD_DEPRECATED => Codec::Zstd,
+        CompressionMethod::BZIP2 => Codec::Bzip2,
+        CompressionMethod::XZ => Codec::Xz,
+        method => {
+            return Err(Fault::unsupported(format!(
+                "zip compression method {method}"
+            )));
+        }
+    };
+    Ok(Packed {
+        range,
+        compression: Compression::Zip(codec, member.crc32()),
+        size: member.size().min(i64::MAX as u64),
+    })
 }

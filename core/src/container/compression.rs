@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::{Bytes, pool};
-use crate::error::Fault;
+use super::{Bytes, Codec, pool, spool};
+use crate::error::{Fault, FaultKind};
 use crate::units::human_bytes;
 
 /// The most that one image or archive member may unpack to.
@@ -13,9 +13,11 @@ const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 /// Above this size, the ratio must also be one that real code reaches.
 const ANY_RATIO_BYTES: u64 = 64 << 20;
 const MAX_RATIO: u64 = 500;
-/// How finely the cost of a zip member's parts is measured. Smaller steps would slow inflating.
-const OFFSETS_PER_MEMBER: usize = 8192;
-const LEAST_STEP_BYTES: usize = 1024;
+
+/// The most that this many stored bytes may unpack to, as one image or member.
+pub fn most_unpacked(stored: usize) -> u64 {
+    ((stored as u64).saturating_mul(MAX_RATIO)).clamp(ANY_RATIO_BYTES, MAX_UNPACKED_BYTES)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -25,7 +27,7 @@ pub enum Compression {
     Zstd,
     Zlib,
     /// A zip member, with the CRC-32 of its content.
-    Deflate(u32),
+    Zip(Codec, u32),
     /// Text with a byte-order mark, or in UTF-16.
     Text,
 }
@@ -47,7 +49,7 @@ impl Compression {
             Self::Lz4 | Self::Lz4Frame => "lz4",
             Self::Zstd => "zstd",
             Self::Zlib => "zlib",
-            Self::Deflate(_) => "deflate",
+            Self::Zip(codec, _) => codec.name(),
         }
     }
 }
@@ -61,11 +63,30 @@ pub struct Packed {
     pub size: u64,
 }
 
-/// Where places in the content of a zip member lie among its stored bytes.
+/// Where places in the content of a member or stream lie among its stored bytes.
 #[derive(Default)]
 pub struct Offsets(Vec<(usize, usize)>);
 
 impl Offsets {
+    /// Of `size` bytes that are spread evenly over `stored`.
+    pub fn even(size: usize, stored: Range<usize>) -> Self {
+        Self(vec![(0, stored.start), (size, stored.end)])
+    }
+
+    pub(super) fn note(&mut self, unpacked: usize, stored: usize) {
+        self.0.push((unpacked, stored));
+    }
+
+    /// For stored bytes that begin at `start`.
+    pub fn shifted(mut self, start: usize) -> Self {
+        (self.0.iter_mut()).for_each(|(_, stored)| *stored += start);
+        self
+    }
+
+    pub fn stored_range(&self, range: Range<usize>) -> Range<usize> {
+        self.stored(range.start)..self.stored(range.end)
+    }
+
     /// Between two recorded places, bytes are taken to cost the same.
     pub fn stored(&self, offset: usize) -> usize {
         let next = self.0.partition_point(|&(unpacked, _)| unpacked <= offset);
@@ -88,22 +109,32 @@ impl Packed {
         }
     }
 
-    pub fn unpack(&self, file: &Bytes) -> Result<Bytes, Fault> {
-        self.unpack_noting(file, &mut Offsets::default())
-    }
-
-    /// The content of an archive member, and where each part of it lies in the archive.
+    /// The content of an archive member, and where each part of it lies in the archive. That of a
+    /// large one is in a temporary file, if there is room for one.
     pub fn unpack_member(&self, archive: &Bytes) -> Result<(Bytes, Offsets), Fault> {
-        let mut offsets = Offsets(vec![(0, 0)]);
-        let content = self.unpack_noting(archive, &mut offsets)?;
-        offsets.0.push((content.len(), self.range.len()));
-        (offsets.0.iter_mut()).for_each(|(_, stored)| *stored += self.range.start);
-        Ok((content, offsets))
+        let Compression::Zip(codec, crc) = self.compression else {
+            let offsets = Offsets::even(self.size as usize, self.range.clone());
+            return Ok((self.unpack(archive)?, offsets));
+        };
+        let (stored, size) = (self.stored(archive)?, self.checked_size()?);
+        let unzip = |most_on_heap| {
+            codec.unpack(&*stored, size / 2, |content| {
+                spool::hold(&mut content.take(self.size + 1), self.size, most_on_heap)
+            })
+        };
+        let (content, offsets) = match unzip(spool::MOST_HEAP_BYTES) {
+            (Err(fault), _) if fault.kind == FaultKind::Unreadable => unzip(u64::MAX),
+            unzipped => unzipped,
+        };
+        let content = self.of_declared_size(content?)?;
+        match crc32fast::hash(&content) == crc {
+            true => Ok((content, offsets.shifted(self.range.start))),
+            false => Err(self.corrupt(": the checksum differs")),
+        }
     }
 
-    fn unpack_noting(&self, file: &Bytes, offsets: &mut Offsets) -> Result<Bytes, Fault> {
-        let stored = (file.slice(self.range.clone()))
-            .ok_or_else(|| Fault::truncated("the data ends past the end of the file"))?;
+    pub fn unpack(&self, file: &Bytes) -> Result<Bytes, Fault> {
+        let stored = self.stored(file)?;
         let unpacked = match self.compression {
             Compression::None => return Ok(stored),
             Compression::Text => {
@@ -124,27 +155,36 @@ impl Packed {
                 flate2::bufread::ZlibDecoder::new(&*stored),
                 self.checked_size()?,
             ),
-            Compression::Deflate(crc) => inflate(&stored, self.checked_size()?, crc, offsets),
+            Compression::Zip(..) => return Ok(self.unpack_member(file)?.0),
         };
-        let format = self.compression.name();
-        match unpacked {
-            Ok(bytes) if bytes.len() as u64 == self.size => Ok(bytes.into()),
-            Ok(_) => Err(Fault::corrupt(format!(
-                "its {format} data does not unpack to the declared {} bytes",
-                self.size
-            ))),
-            Err(error) => Err(Fault::corrupt(format!(
-                "its {format} data does not unpack: {error}"
-            ))),
+        let unpacked = unpacked.map_err(|error| self.corrupt(&format!(": {error}")))?;
+        self.of_declared_size(unpacked.into())
+    }
+
+    fn stored(&self, file: &Bytes) -> Result<Bytes, Fault> {
+        (file.slice(self.range.clone()))
+            .ok_or_else(|| Fault::truncated("the data ends past the end of the file"))
+    }
+
+    fn of_declared_size(&self, content: Bytes) -> Result<Bytes, Fault> {
+        match content.len() as u64 == self.size {
+            true => Ok(content),
+            false => Err(self.corrupt(&format!(" to the declared {} bytes", self.size))),
         }
     }
 
-    /// The first `length` bytes of a deflated member, enough to tell whether the rest matters.
+    fn corrupt(&self, detail: &str) -> Fault {
+        let format = self.compression.name();
+        Fault::corrupt(format!("its {format} data does not unpack{detail}"))
+    }
+
+    /// The first `length` bytes of a member, enough to tell whether the rest matters.
     pub fn peek(&self, file: &[u8], length: usize) -> Option<Vec<u8>> {
         let stored = file.get(self.range.clone())?;
         match self.compression {
-            Compression::Deflate(_) => {
-                read_all(flate2::bufread::DeflateDecoder::new(stored), length).ok()
+            Compression::Zip(codec, _) => {
+                let read = |content: &mut dyn Read| read_all(content, length - 1);
+                codec.unpack(stored, usize::MAX, read).0.ok()
             }
             _ => Some(stored[..length.min(stored.len())].to_vec()),
         }
@@ -156,7 +196,7 @@ impl Packed {
             return Ok(self.range.len());
         }
         let stored = self.range.len() as u64;
-        let most = (stored.saturating_mul(MAX_RATIO)).clamp(ANY_RATIO_BYTES, MAX_UNPACKED_BYTES);
+        let most = most_unpacked(self.range.len());
         let size = usize::try_from(self.size)
             .ok()
             .filter(|_| self.size <= most);
@@ -194,28 +234,11 @@ fn read_all(reader: impl Read, size: usize) -> io::Result<Vec<u8>> {
     Ok(buffer)
 }
 
-/// Inflates in steps, and notes after each how many stored bytes have been used.
-fn inflate(stored: &[u8], size: usize, crc: u32, offsets: &mut Offsets) -> io::Result<Vec<u8>> {
-    let step = (size / OFFSETS_PER_MEMBER).max(LEAST_STEP_BYTES) as u64;
-    let mut reader = flate2::bufread::DeflateDecoder::new(stored).take(size as u64 + 1);
-    let mut buffer = Vec::new();
-    buffer.try_reserve_exact(size + 1)?;
-    while reader.by_ref().take(step).read_to_end(&mut buffer)? > 0 {
-        let used = reader.get_ref().total_in() as usize;
-        offsets.0.push((buffer.len(), used));
-    }
-    match crc32fast::hash(&buffer) == crc {
-        true => Ok(buffer),
-        false => Err(io::Error::other("the checksum differs")),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Write;
 
     use super::*;
-    use crate::error::FaultKind;
 
     fn unpack(stored: Vec<u8>, compression: Compression, size: u64) -> Result<Vec<u8>, FaultKind> {
         let range = 0..stored.len();

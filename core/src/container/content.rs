@@ -1,13 +1,16 @@
 //! Finds the device code of one file.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use memchr::memmem;
 
 use super::host::{self, Section};
 use super::kind::ELF_MAGIC;
-use super::{Compression, Entry, FileKind, ImageKind, Offsets, Packed, fatbin};
+use super::{Compression, Entry, Exports, FileKind, ImageKind, Offsets, Packed};
+use super::{fatbin, offload, strings};
+use crate::arch::{Form, Target};
 use crate::binary::{range_within, u16_at, u32_at, u64_at};
 use crate::error::{Fault, FaultKind};
 
@@ -15,12 +18,14 @@ use crate::error::{Fault, FaultKind};
 const MOST_BROKEN_FATBINS: usize = 100;
 
 /// What a file holds for a GPU.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Content {
     pub entries: Vec<Entry>,
     /// The bytes of all fatbins and bare images.
     pub device_size: u64,
     pub has_amd_code: bool,
+    /// `None` if they cannot be told, or if there is no entry to ask about.
+    pub exports: Option<Exports>,
     pub faults: Vec<Fault>,
     fatbins: usize,
     broken_fatbins: usize,
@@ -41,9 +46,19 @@ pub fn device_content(file: &[u8], kind: FileKind) -> Content {
         FileKind::Elf | FileKind::Pe | FileKind::Coff => content.scan_host(file, kind),
         FileKind::Archive
         | FileKind::Zip
+        | FileKind::Tar
+        | FileKind::Cpio
+        | FileKind::Deb
+        | FileKind::Rpm
+        | FileKind::Compressed
+        | FileKind::Container
+        | FileKind::Cache
         | FileKind::Profile
         | FileKind::Source
         | FileKind::Other => {}
+    }
+    if !content.entries.is_empty() {
+        content.exports = Exports::of(file, kind);
     }
     if content.broken_fatbins == MOST_BROKEN_FATBINS {
         let why = format!(
@@ -66,6 +81,22 @@ fn as_text(file: &[u8]) -> Packed {
 }
 
 impl Content {
+    /// Of cubins and PTX modules that lie at these places.
+    pub fn of_images(bytes: &[u8], images: Vec<Range<usize>>) -> Self {
+        let mut content = Self {
+            exports: Some(Exports::default()),
+            ..Self::default()
+        };
+        for range in images {
+            let kind = match FileKind::of(&bytes[range.clone()]) {
+                FileKind::Ptx => ImageKind::Ptx,
+                _ => ImageKind::Cubin,
+            };
+            content.add_bare(kind, Packed::plain(range));
+        }
+        content
+    }
+
     /// Notes where the entries lie in the next archive out.
     pub fn place_in_archive(&mut self, offsets: &Offsets) {
         let mut end = 0;
@@ -74,7 +105,7 @@ impl Content {
             let start = entry.file_offset.max(end);
             end = start + entry.file_size as usize;
             let inner = entry.stored.take().unwrap_or(start..end);
-            entry.stored = Some(offsets.stored(inner.start)..offsets.stored(inner.end));
+            entry.stored = Some(offsets.stored_range(inner));
         }
     }
 
@@ -108,15 +139,24 @@ impl Content {
         let mut scanned = 0;
         for section in sections
             .iter()
-            .filter(|section| section.holds_only_fatbins())
+            .filter(|section| section.holds_only_fatbins() || section.is_offloaded())
         {
             if section.range.start >= scanned {
                 self.search(file, scanned..section.range.start);
-                self.scan_fatbins_only(file, section);
+                match section.is_offloaded() {
+                    true => self.scan_offloaded(file, section),
+                    false => self.scan_fatbins_only(file, section),
+                }
                 scanned = section.range.end;
             }
         }
         self.search(file, scanned..file.len());
+        // A "fat" object has the fatbin in both forms.
+        if self.entries.is_empty()
+            && let Some(section) = offload::gcc_section(file, &sections)
+        {
+            self.add_bare(ImageKind::Unknown, Packed::plain(section.range.clone()));
+        }
         for entry in &mut self.entries {
             let started =
                 sections.partition_point(|section| section.range.start <= entry.file_offset);
@@ -124,6 +164,42 @@ impl Content {
                 .last()
                 .filter(|last| last.range.contains(&entry.file_offset));
             entry.host_section = section.map(|section| section.name.clone());
+        }
+    }
+
+    /// The images of one source file, one for each target, stand for its fatbin.
+    fn scan_offloaded(&mut self, file: &[u8], section: &Section) {
+        let images = offload::clang_images(file, section.range.clone());
+        let mut targets = HashSet::new();
+        for image in images
+            .map_err(|it| self.faults.push(it))
+            .unwrap_or_default()
+        {
+            self.has_amd_code |= image.triple.starts_with("amdgcn");
+            let kind = match FileKind::of(&file[image.range.clone()]) {
+                _ if !image.triple.starts_with("nvptx") => continue,
+                FileKind::Cubin => ImageKind::Cubin,
+                FileKind::Ptx => ImageKind::Ptx,
+                FileKind::Fatbin => {
+                    targets.clear();
+                    self.search(file, image.range);
+                    continue;
+                }
+                _ if file[image.range.clone()].starts_with(b"BC\xc0\xde") => ImageKind::LtoIr,
+                _ => ImageKind::Unknown,
+            };
+            let target = image.arch.parse().ok().filter(|_| kind == ImageKind::LtoIr);
+            let form = Form::Lto;
+            let entry = Entry {
+                target: target.map(|target| Target { form, ..target }),
+                ..Entry::bare(kind, Packed::plain(image.range.clone()))
+            };
+            match targets.is_empty() || targets.contains(&image.arch) {
+                true => targets.clear(),
+                false => self.fatbins -= 1,
+            }
+            targets.insert(image.arch);
+            self.add(vec![entry], image.range);
         }
     }
 
@@ -156,7 +232,7 @@ impl Content {
     }
 
     fn search(&mut self, file: &[u8], range: Range<usize>) {
-        self.search_fatbins(file, range, |content, gap| content.search_cubins(file, gap));
+        self.search_fatbins(file, range, |content, gap| content.search_images(file, gap));
     }
 
     /// The magic also occurs by chance and in code that checks it, so a failed parse may be no fault.
@@ -191,21 +267,42 @@ impl Content {
         on_gap(self, gap_start..range.end);
     }
 
-    fn search_cubins(&mut self, file: &[u8], gap: Range<usize>) {
-        let (file, mut offset) = (&file[..gap.end], gap.start);
-        while let Some(found) = memmem::find(&file[offset..], ELF_MAGIC) {
-            let start = offset + found;
-            offset = start + 1;
-            if let Some(length) = cubin_length(&file[start..]) {
-                offset = start + length;
-                self.add_bare(ImageKind::Cubin, Packed::plain(start..offset));
+    fn search_images(&mut self, file: &[u8], gap: Range<usize>) {
+        let mut offset = gap.start;
+        for cubin in cubins_in(file, gap.clone()) {
+            self.search_ptx(file, offset..cubin.start);
+            offset = cubin.end;
+            self.add_bare(ImageKind::Cubin, Packed::plain(cubin));
+        }
+        self.search_ptx(file, offset..gap.end);
+    }
+
+    fn search_ptx(&mut self, file: &[u8], gap: Range<usize>) {
+        for module in strings::ptx_modules(file, gap) {
+            match module {
+                Ok(range) => self.add_bare(ImageKind::Ptx, Packed::plain(range)),
+                Err(fault) => self.faults.push(fault),
             }
         }
     }
 }
 
+/// The whole cubins among other bytes.
+pub fn cubins_in(file: &[u8], range: Range<usize>) -> Vec<Range<usize>> {
+    let (file, mut offset, mut cubins) = (&file[..range.end], range.start, Vec::new());
+    while let Some(found) = memmem::find(&file[offset..], ELF_MAGIC) {
+        let start = offset + found;
+        offset = start + 1;
+        if let Some(length) = cubin_length(&file[start..]) {
+            offset = start + length;
+            cubins.push(start..offset);
+        }
+    }
+    cubins
+}
+
 /// The length of the cubin that `bytes` start with, if they do: the end of its last table or section.
-fn cubin_length(bytes: &[u8]) -> Option<usize> {
+pub fn cubin_length(bytes: &[u8]) -> Option<usize> {
     let is_cubin = bytes.starts_with(ELF_MAGIC) && FileKind::of(bytes) == FileKind::Cubin;
     if !is_cubin || (bytes[4], u16_at(bytes, 58)?) != (2, 64) {
         return None;

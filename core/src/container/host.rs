@@ -23,6 +23,11 @@ impl Section {
         )
     }
 
+    /// Whether it is where clang keeps device code for the linker.
+    pub fn is_offloaded(&self) -> bool {
+        &*self.name == ".llvm.offloading"
+    }
+
     pub fn holds_amd_code(&self) -> bool {
         self.name.starts_with(".hip_fat")
     }

@@ -1,6 +1,6 @@
 //! Recognises a file by its first bytes.
 
-use super::fatbin;
+use super::{Codec, cpio, fatbin, rpm, tar};
 use crate::binary::u16_at;
 use crate::ptx;
 
@@ -19,6 +19,17 @@ crate::named! {
         Coff = "coff",
         Archive = "archive",
         Zip = "zip",
+        /// Plain or compressed, as is `Cpio`.
+        Tar = "tar",
+        Cpio = "cpio",
+        Deb = "deb",
+        Rpm = "rpm",
+        /// One compressed file. [`FileKind::of`] says this of a compressed archive too.
+        Compressed = "compressed",
+        /// A container image. [`FileKind::of`] sees a tar archive.
+        Container = "container",
+        /// An entry of a JIT cache, in that cache's own format. [`FileKind::of`] does not know it.
+        Cache = "cache",
         /// What a profiler wrote. [`FileKind::of`] does not know it.
         Profile = "profile",
         /// A `.cu` file that the user named. [`FileKind::of`] does not know it either.
@@ -31,6 +42,15 @@ impl FileKind {
     /// How much of a file [`FileKind::of`] looks at. A licence may stand before PTX's `.version`.
     pub const HEAD_BYTES: usize = 16 << 10;
 
+    /// Whether it holds other files.
+    pub fn has_members(self) -> bool {
+        use FileKind::*;
+        matches!(
+            self,
+            Archive | Zip | Tar | Cpio | Deb | Rpm | Compressed | Container
+        )
+    }
+
     pub fn of(bytes: &[u8]) -> Self {
         let head = &bytes[..bytes.len().min(Self::HEAD_BYTES)];
         let starts = |magic: &[u8]| head.starts_with(magic);
@@ -38,8 +58,13 @@ impl FileKind {
             _ if starts(ELF_MAGIC) && u16_at(head, 18) == Some(EM_CUDA) => Self::Cubin,
             _ if starts(ELF_MAGIC) => Self::Elf,
             _ if starts(&fatbin::MAGIC) => Self::Fatbin,
+            _ if starts(b"!<arch>\ndebian-binary") => Self::Deb,
             _ if starts(b"!<arch>\n") || starts(b"!<thin>\n") => Self::Archive,
             _ if starts(b"PK\x03\x04") || starts(b"PK\x05\x06") => Self::Zip,
+            _ if starts(rpm::MAGIC) => Self::Rpm,
+            _ if tar::is_tar(head) => Self::Tar,
+            _ if cpio::is_cpio(head) => Self::Cpio,
+            _ if Codec::of(head).is_some() => Self::Compressed,
             _ => match object::FileKind::parse(head) {
                 Ok(object::FileKind::Pe32 | object::FileKind::Pe64) => Self::Pe,
                 // A COFF object has no magic, only a machine number; it has no optional header either.

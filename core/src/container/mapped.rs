@@ -102,6 +102,13 @@ pub fn changed_file() -> Option<Problem> {
         .find_map(|(_, file)| Some(Problem::named(file.path.display(), file.check().err()?)))
 }
 
+/// Maps a file of our own, which no other program can reach.
+pub(super) fn temporary(file: &File) -> std::io::Result<Bytes> {
+    // SAFETY: bytes that have been handed out are never written again, and the file never shrinks.
+    #[allow(unsafe_code)]
+    Ok(Map(unsafe { Mmap::map(file) }?).into())
+}
+
 pub(super) struct Map(Mmap);
 
 impl Deref for Map {

@@ -1,21 +1,35 @@
-//! Where images are kept: host binaries, fatbins, archives and their compression.
+//! Where images are kept: host binaries, fatbins, archives, packages and their compression.
 
 mod archive;
 mod bytes;
+mod codec;
 mod compression;
 mod content;
+pub mod cpio;
 mod entry;
+mod exports;
 mod fatbin;
 pub mod foreign;
 mod host;
 mod kind;
+pub mod manifest;
 mod mapped;
+mod offload;
 pub(crate) mod pool;
+pub mod riegeli;
+pub mod rpm;
+pub mod spool;
+pub(crate) mod sqlite;
+mod strings;
+pub mod tar;
+pub mod tree;
 
-pub use archive::{Member, MemberData, ar_members, zip_members};
+pub use archive::{Member, MemberData, ar_members, is_thin, zip_members};
 pub use bytes::Bytes;
-pub use compression::{Compression, Offsets, Packed};
-pub use content::{Content, device_content};
+pub use codec::Codec;
+pub use compression::{Compression, Offsets, Packed, most_unpacked};
+pub use content::{Content, cubin_length, cubins_in, device_content};
 pub use entry::{Entry, ImageKind};
+pub use exports::Exports;
 pub use kind::FileKind;
 pub use mapped::{DiskFile, changed_file};

@@ -1,7 +1,7 @@
 //! Bounds all that one input unpacks to. Limits on each member would multiply as archives nest.
 //!
 //! An archive divides what it has among its members by their stored size, so the order in which
-//! threads reach them decides nothing.
+//! threads reach them decides nothing. A stream has only one order, and its members draw on it in turn.
 
 use crate::container::{Entry, Packed};
 use crate::error::Fault;
@@ -11,12 +11,26 @@ const LEAST_BYTES: u64 = 1 << 30;
 const MAX_RATIO: u64 = 2000;
 /// What a member or an image is charged for being listed.
 const LISTING_BYTES: u64 = 16 << 10;
+/// Of one tar or cpio archive or one container image. Each takes a row, however small it is.
+const MAX_MEMBERS: usize = 1_000_000;
+
+pub fn check_count(members: usize) -> Result<(), Fault> {
+    let why = || Fault::too_large(format!("it has more than {MAX_MEMBERS} members"));
+    (members <= MAX_MEMBERS).then_some(()).ok_or_else(why)
+}
+
+/// What a member of these sizes has cost. One that claims too much was never unpacked.
+pub fn of_listing(size: u64, stored_size: u64) -> u64 {
+    LISTING_BYTES + size.min(stored_size.saturating_mul(MAX_RATIO))
+}
 
 /// The bytes that a file's content may yet unpack to.
 #[derive(Clone, Copy)]
 pub struct Allowance(u64);
 
 impl Allowance {
+    pub const NONE: Self = Self(0);
+
     pub fn of_input(size: usize) -> Self {
         Self((size as u64).saturating_mul(MAX_RATIO).max(LEAST_BYTES))
     }
@@ -43,7 +57,7 @@ impl Allowance {
         Ok(())
     }
 
-    fn spend(self, bytes: u64) -> Result<Self, Fault> {
+    pub fn spend(self, bytes: u64) -> Result<Self, Fault> {
         self.0.checked_sub(bytes).map(Self).ok_or_else(|| {
             Fault::too_large(format!(
                 "its content takes more than {MAX_RATIO} times the bytes that store it"

@@ -20,8 +20,9 @@ const DEFAULT_BUDGET: usize = 1280 << 20;
 /// What an entry is charged beside its items.
 const ENTRY_BYTES: usize = 128;
 
-// The budget's shares, in sixteenths. That of files is part of the lasting one.
+// The budget's shares, in sixteenths. That of streams is part of that of files, and that of the lasting one.
 const FILES: usize = 8;
+const STREAMS: usize = 2;
 const LASTING: usize = 12;
 const GENERATION: usize = 1;
 const SPARE_BUFFERS: usize = 2;
@@ -84,8 +85,17 @@ impl Cache {
 
     /// Room for the content of a file, if there is any left.
     pub(super) fn reserve(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
+        self.reserve_within(bytes, FILES)
+    }
+
+    /// Room for bytes that can never be dropped, since they cannot be read again.
+    pub(super) fn reserve_for_good(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
+        self.reserve_within(bytes, STREAMS)
+    }
+
+    fn reserve_within(self: &Arc<Self>, bytes: usize, share: usize) -> Option<Reservation> {
         let mut state = lock(&self.state);
-        (state.lasting_bytes + bytes <= FILES * self.sixteenth).then(|| {
+        (state.lasting_bytes + bytes <= share * self.sixteenth).then(|| {
             state.lasting_bytes += bytes;
             Reservation(self.clone(), bytes)
         })

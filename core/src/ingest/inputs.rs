@@ -1,6 +1,6 @@
 //! The index of the files and images of a set of inputs.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,10 +8,12 @@ use rayon::prelude::*;
 
 use super::artifact::Artifact;
 use super::assembly::is_source;
-use super::sidecar::Sidecar;
-use super::source::{Origin, Source, WorkingSet};
-use super::walk::{Explorer, Found};
-use super::{Assembly, Cache, File, Image, Work, folder};
+use super::found::Found;
+use super::sidecar::Candidates;
+use super::source::{Origin, Source};
+use super::store::Store;
+use super::walk::Explorer;
+use super::{Assembly, Cache, File, Image, Work, folder, jit, layers};
 use crate::container::{Bytes, DiskFile, FileKind, ImageKind};
 use crate::error::{Fault, FaultKind, Problem};
 use crate::profile::{Format, Profile};
@@ -80,6 +82,7 @@ impl Inputs {
                 .artifacts
                 .push(Artifact::new(artifact_id, path.clone()));
         }
+        let explorer = inputs.explorer(work);
         let explore = |(path, fault, place): (PathBuf, Option<Fault>, Place)| {
             let shown = path
                 .strip_prefix(".")
@@ -90,19 +93,25 @@ impl Inputs {
                 Some(fault) => {
                     Found::new(shown, Origin::Disk(DiskFile::new(&path))).with_fault(fault)
                 }
-                None => inputs.explorer(work).on_disk(shown, &path, 0),
+                None => explorer.on_disk(shown, &path, false),
             };
             if place.is_named && found.kind == FileKind::Other && is_source(&path) {
                 found.kind = FileKind::Source;
             }
             (found, place)
         };
-        let found = listed
-            .into_par_iter()
-            .with_max_len(1)
-            .map(explore)
-            .collect();
-        inputs.index(found, assembly)
+        let found: Vec<_> = (listed.into_par_iter().with_max_len(1).map(explore)).collect();
+        let (mut found, mut roots) = (found.into_iter().peekable(), Vec::new());
+        while let Some(&(_, place)) = found.peek() {
+            let next = || found.next_if(|(_, it)| it.artifact_id == place.artifact_id);
+            let mut files = std::iter::from_fn(next).map(|(file, _)| file).collect();
+            if !place.is_named {
+                layers::mount_folders(&mut files);
+            }
+            jit::drop_copies(&mut files);
+            roots.extend(files.into_iter().map(|file| (file, place)));
+        }
+        inputs.index(roots, assembly)
     }
 
     /// Whether a folder holds device code, or something that may.
@@ -139,7 +148,7 @@ impl Inputs {
         binaries.filter_map(|file| {
             Some(Problem::named(
                 &file.path,
-                file.source.on_disk()?.check().err()?,
+                file.whole_source().on_disk()?.check().err()?,
             ))
         })
     }
@@ -154,9 +163,9 @@ impl Inputs {
         self.files.iter().any(|file| file.recording.is_some())
     }
 
-    fn explorer<'a>(&'a self, work: &'a Work) -> Explorer<'a> {
-        let cache = &self.cache;
-        Explorer { cache, work }
+    fn explorer<'a>(&self, work: &'a Work) -> Explorer<'a> {
+        let store = Store::new(&self.cache);
+        Explorer { store, work }
     }
 
     fn index(
@@ -164,12 +173,12 @@ impl Inputs {
         roots: Vec<(Found, Place)>,
         assembly: &Assembly,
     ) -> Result<Arc<Self>, Problem> {
-        let mut sidecars = HashMap::new();
+        let mut sidecars = Candidates::default();
         for (root, place) in &roots {
             if let Some(fault) = place.is_named.then(|| why_useless(root)).flatten() {
                 return Err(Problem::named(&root.path, fault));
             }
-            list_sidecars(root, &mut sidecars);
+            sidecars.add(root);
         }
         for (root, place) in roots {
             self.add(root, None, place, &sidecars);
@@ -180,15 +189,18 @@ impl Inputs {
         Ok(Arc::new(self))
     }
 
-    fn add(&mut self, found: Found, parent: Option<&File>, place: Place, sidecars: &Sidecars) {
+    fn add(&mut self, found: Found, parent: Option<&File>, place: Place, sidecars: &Candidates) {
         let id = self.files.len() as i64 + 1;
+        let sidecar = sidecars.of(&found).transpose();
         let file = Arc::new(File {
             id,
             parent_id: parent.map(|parent| parent.id),
             link_unit: parent
                 .filter(|parent| parent.kind == FileKind::Archive)
-                .map_or(id, |parent| parent.id),
-            sidecar: self.sidecar(&found, sidecars),
+                .map_or(id, |parent| parent.link_unit),
+            sidecar: sidecar
+                .map_err(|it| self.listing_problems.insert(it))
+                .unwrap_or(None),
             path: found.path,
             kind: found.kind,
             size: found.size,
@@ -196,7 +208,11 @@ impl Inputs {
             device_size: found.content.device_size,
             artifact_id: place.artifact_id,
             is_named: place.is_named && parent.is_none(),
-            recording: found.recording,
+            recording: found.recording.map(|it| *it),
+            exports: found.content.exports,
+            layer: found.layer,
+            hidden_by: found.hidden_by,
+            whole: found.whole,
             source: found.source,
         });
         self.files.push(file.clone());
@@ -228,46 +244,6 @@ impl Inputs {
             self.add(member, Some(&file), place, sidecars);
         }
     }
-
-    fn sidecar(&mut self, found: &Found, sidecars: &Sidecars) -> Option<Sidecar> {
-        let stem = found.path.strip_suffix(".cubin")?;
-        let source = sidecars.get(stem).cloned().or_else(|| {
-            let beside = found.source.on_disk()?.path.with_extension("json");
-            (beside.symlink_metadata().is_ok())
-                .then(|| Source::new(Origin::Disk(DiskFile::new(&beside))))
-        })?;
-        let in_use = WorkingSet::default();
-        // Triton gives this name to the dynamic shared memory of a kernel that has any.
-        let needs_one = || {
-            (found.source.read_once(&in_use))
-                .is_ok_and(|cubin| memchr::memmem::find(&cubin, b"global_smem").is_some())
-        };
-        let fault = match source.read_once(&in_use).and_then(|it| Sidecar::parse(&it)) {
-            Ok(None) if needs_one() => Sidecar::damaged("it has no `num_warps`"),
-            Ok(sidecar) => return sidecar,
-            Err(fault) => fault,
-        };
-        let (path, in_named_input) = (format!("{stem}.json"), false);
-        self.listing_problems.insert(Problem {
-            path,
-            fault,
-            in_named_input,
-        });
-        None
-    }
-}
-
-/// The JSON files that may be sidecars, by their path without the extension.
-type Sidecars = HashMap<String, Arc<Source>>;
-
-fn list_sidecars(found: &Found, sidecars: &mut Sidecars) {
-    if let Some(stem) = found.path.strip_suffix(".json") {
-        sidecars.insert(stem.to_owned(), found.source.clone());
-    }
-    found
-        .members
-        .iter()
-        .for_each(|member| list_sidecars(member, sidecars));
 }
 
 /// Why a file that the user named gives no answer.
@@ -279,6 +255,18 @@ fn why_useless(found: &Found) -> Option<Fault> {
         ))
     };
     match found.kind {
+        // What came before the damage in a stream is still shown, though the call fails.
+        FileKind::Tar
+        | FileKind::Cpio
+        | FileKind::Deb
+        | FileKind::Rpm
+        | FileKind::Compressed
+        | FileKind::Container
+        | FileKind::Cache
+            if found.any(|content| !content.entries.is_empty()) =>
+        {
+            None
+        }
         _ if !found.content.faults.is_empty() => found.content.faults.first().cloned(),
         FileKind::Profile => {
             let refused = found
@@ -301,7 +289,10 @@ fn why_useless(found: &Found) -> Option<Fault> {
         }
         FileKind::Source => None,
         FileKind::Elf | FileKind::Pe | FileKind::Coff => no_cuda("it is a host-only binary"),
-        FileKind::Archive | FileKind::Zip => no_cuda("none of its members has any"),
+        FileKind::Container => {
+            no_cuda("none of the files that a container of it would see has any")
+        }
+        kind if kind.has_members() => no_cuda("none of its members has any"),
         FileKind::Sass => no_cuda("it lists no SASS instruction"),
         FileKind::Other if found.path.to_lowercase().ends_with(".csv") => no_cuda(
             "it does not begin with the header of `ncu --csv` or `nsys stats`; give the file as the profiler wrote it",

@@ -3,17 +3,19 @@
 use std::path::Path;
 
 use super::artifact::is_table_file;
-use super::sidecar::Sidecar;
-use super::{is_export, real_path};
+use super::{is_export, jit, real_path};
 use crate::container::{Bytes, DiskFile, FileKind};
 
-/// Whether `path` is a binary, PTX, a listing, a profile, a Triton sidecar or a part of an export.
+/// Whether `path` is a binary, an archive, PTX, a listing, a profile, a cache entry, a sidecar or
+/// a part of an export.
 pub fn is_protected(path: &Path) -> bool {
     let is_input = |bytes: Bytes| {
-        FileKind::of(&bytes) != FileKind::Other
+        let head = &bytes[..bytes.len().min(FileKind::HEAD_BYTES)];
+        FileKind::of(head) != FileKind::Other
+            || jit::reader_of(&path.to_string_lossy(), head).is_some()
             || crate::profile::identify(&bytes).is_some()
             || path.with_extension("cubin").is_file()
-                && matches!(Sidecar::parse(&bytes), Ok(Some(_)))
+                && jit::sidecars().any(|it| matches!((it.parse)(&bytes), Ok(Some(_))))
     };
     let real = real_path(path);
     let is_exported = || is_table_file(&real) && real.ancestors().nth(2).is_some_and(is_export);

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use sha2::{Digest, Sha256};
 
 use super::cache::Retention;
+use super::file::Whole;
 use super::run::Run;
 use super::source::{Source, WorkingSet};
 use super::twins::LinkedKernels;
@@ -108,7 +109,10 @@ impl Reader {
         if let Some(hash) = artifact.known_hash.get().filter(|_| file.is_named) {
             return Some(hash.clone());
         }
-        let bytes = file.source.read_once(&self.in_use).ok()?;
+        if let Some(Whole::Sha256(hash)) = &file.whole {
+            return Some(hex(hash));
+        }
+        let bytes = file.whole_source().read_once(&self.in_use).ok()?;
         Some(hex(&Sha256::digest(&*bytes))).filter(|_| bytes.len() as u64 == file.size)
     }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::folder;
-use crate::container::{Bytes, DiskFile, FileKind};
+use super::stream::read_head;
+use crate::container::{Bytes, Codec, DiskFile, FileKind};
 use crate::error::Fault;
 use crate::profile::{self, Format, Profile};
 
@@ -17,8 +18,7 @@ pub struct Recording {
 
 impl Recording {
     pub(super) fn of(file: &Arc<DiskFile>, bytes: &[u8]) -> Option<Self> {
-        let format =
-            (FileKind::of(bytes) == FileKind::Other).then(|| profile::identify(bytes))??;
+        let format = may_be_profile(bytes).then(|| profile::identify(bytes))??;
         let (file, profile) = (file.clone(), OnceLock::new());
         Some(Self {
             format,
@@ -57,13 +57,28 @@ impl Recording {
     }
 }
 
+fn may_be_profile(bytes: &[u8]) -> bool {
+    matches!(FileKind::of(bytes), FileKind::Other | FileKind::Compressed)
+}
+
+fn kind_once_unpacked(bytes: &[u8]) -> FileKind {
+    let Some(codec) = Codec::of(bytes) else {
+        return FileKind::of(bytes);
+    };
+    FileKind::of(
+        &codec
+            .unpack(bytes, usize::MAX, |mut it| read_head(&mut it).0)
+            .0,
+    )
+}
+
 /// Whether a file is a profile, or a folder holds some and no binary.
 pub fn is_profile(path: &Path) -> bool {
     let mut has_profile = false;
     for (path, _) in folder::files(path, &mut HashSet::new()) {
         let file = DiskFile::new(&path);
         match file.map() {
-            Ok(bytes) if FileKind::of(&bytes) != FileKind::Other => return false,
+            Ok(bytes) if kind_once_unpacked(&bytes) != FileKind::Other => return false,
             Ok(bytes) => has_profile |= Recording::of(&file, &bytes).is_some(),
             Err(_) => {}
         }

@@ -1,12 +1,16 @@
-//! What Triton records about the launch of a cubin.
+//! What a JIT compiler records about the launch of a cubin, in a file beside it.
 
-use serde_json::Value;
+use std::collections::HashMap;
+use std::sync::Arc;
 
+use super::found::Found;
+use super::jit;
+use super::source::{Origin, Source, WorkingSet};
 use crate::arch::Dim3;
 use crate::arch::limits::WARP_SIZE;
-use crate::error::Fault;
+use crate::container::DiskFile;
+use crate::error::Problem;
 
-/// The JSON file that Triton writes beside a cubin.
 #[derive(Clone, Copy, Debug)]
 pub struct Sidecar {
     pub num_warps: u32,
@@ -16,43 +20,45 @@ pub struct Sidecar {
 }
 
 impl Sidecar {
-    /// Real ones are about a kilobyte.
-    const MAX_BYTES: usize = 1 << 20;
-
-    /// `None` for a file that shows no sign of being one, such as the report of another tool.
-    pub fn parse(file: &[u8]) -> Result<Option<Self>, Fault> {
-        if file.is_empty() || file.len() > Self::MAX_BYTES {
-            return Ok(None);
-        }
-        let fields: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(file).0)
-            .map_err(|error| Self::damaged(&error.to_string()))?;
-        if ["num_warps", "num_stages", "shared"].map(|key| fields.get(key)) == [None; 3] {
-            return Ok(None);
-        }
-        let required = |key, least| {
-            let why = format!("`{key}` is {}, not a count from {least}", fields[key]);
-            (count(&fields[key]).filter(|&count| count >= least)).ok_or_else(|| Self::damaged(&why))
-        };
-        Ok(Some(Self {
-            num_warps: required("num_warps", 1)?,
-            num_stages: count(&fields["num_stages"]),
-            shared: required("shared", 0)?,
-        }))
-    }
-
-    pub fn damaged(why: &str) -> Fault {
-        Fault::corrupt(format!(
-            "it does not give the launch of the cubin beside it: {why}"
-        ))
-    }
-
     pub fn block(self) -> Dim3 {
         Dim3([self.num_warps.saturating_mul(WARP_SIZE), 1, 1])
     }
 }
 
-/// Triton writes options as its caller gave them, so 4 may also be `4.0` or `"4"`.
-fn count(value: &Value) -> Option<u32> {
-    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
-    Some(number as u32).filter(|&count| f64::from(count) == number)
+/// The files that may be sidecars, by their path.
+#[derive(Default)]
+pub(super) struct Candidates(HashMap<String, Arc<Source>>);
+
+impl Candidates {
+    pub fn add(&mut self, found: &Found) {
+        if jit::may_be_sidecar(&found.path) && found.source.can_be_read() {
+            self.0.insert(found.path.clone(), found.source.clone());
+        }
+        found.members.iter().for_each(|member| self.add(member));
+    }
+
+    pub fn of(&self, cubin: &Found) -> Option<Result<Sidecar, Problem>> {
+        let stem = (cubin.path.strip_suffix(".cubin")).filter(|_| cubin.hidden_by.is_none())?;
+        let in_use = WorkingSet::default();
+        jit::sidecars().find_map(|format| {
+            let path = format!("{stem}.{}", format.extension);
+            let source = self.0.get(&path).cloned().or_else(|| {
+                let beside = cubin.disk_file()?.path.with_extension(format.extension);
+                (beside.symlink_metadata().is_ok())
+                    .then(|| Source::new(Origin::Disk(DiskFile::new(&beside))))
+            })?;
+            let parsed = source.read_once(&in_use).and_then(|it| (format.parse)(&it));
+            let lacking = || (format.lacks)(&cubin.source.read_once(&in_use).ok()?).map(Err);
+            Some(
+                parsed
+                    .transpose()
+                    .or_else(lacking)?
+                    .map_err(|fault| Problem {
+                        path,
+                        fault,
+                        in_named_input: false,
+                    }),
+            )
+        })
+    }
 }

@@ -2,10 +2,12 @@
 //! archives are open.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::cache::{Cache, Reservation};
+use crate::container::spool::Spool;
 use crate::container::{Bytes, Compression, DiskFile, Packed};
 use crate::error::Fault;
 use crate::sync::lock;
@@ -15,16 +17,23 @@ const MAP_CHARGE: usize = 64 << 10;
 /// Scans go through files in order, so few are in use at once.
 const SOURCES_IN_USE: usize = 2;
 
-pub enum Origin {
+pub(super) enum Origin {
     Disk(Arc<DiskFile>),
     Memory(Bytes),
     Inside(Arc<Source>, Packed),
+    Kept {
+        bytes: Bytes,
+        _room: Reservation,
+    },
+    Spooled(Arc<Mutex<Spool>>, Range<usize>),
+    /// It went by in a stream, and was not kept.
+    Passed,
 }
 
 pub struct Source {
     /// Unique in the process, for the keys of the cache.
     pub id: u64,
-    pub origin: Origin,
+    pub(super) origin: Origin,
     /// Alive while it is cached or in some working set.
     content: Mutex<Weak<Bytes>>,
     cached: Mutex<Option<(Arc<Bytes>, Reservation)>>,
@@ -35,7 +44,7 @@ pub struct Source {
 pub struct WorkingSet(Mutex<VecDeque<Arc<Bytes>>>);
 
 impl Source {
-    pub fn new(origin: Origin) -> Arc<Self> {
+    pub(super) fn new(origin: Origin) -> Arc<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
             id: COUNT.fetch_add(1, Ordering::Relaxed),
@@ -49,6 +58,13 @@ impl Source {
         match &self.origin {
             Origin::Disk(file) => Some(file),
             _ => None,
+        }
+    }
+
+    pub fn can_be_read(&self) -> bool {
+        match &self.origin {
+            Origin::Inside(parent, _) => parent.can_be_read(),
+            origin => !matches!(origin, Origin::Passed),
         }
     }
 
@@ -98,14 +114,16 @@ impl Source {
     fn is_borrowed(&self) -> bool {
         match &self.origin {
             Origin::Disk(_) => false,
-            Origin::Memory(_) => true,
+            Origin::Memory(_) | Origin::Kept { .. } | Origin::Spooled(..) | Origin::Passed => true,
             Origin::Inside(_, packed) => packed.compression == Compression::None,
         }
     }
 
     fn fetch(&self, in_use: &WorkingSet) -> Result<Bytes, Fault> {
         match &self.origin {
-            Origin::Memory(bytes) => Ok(bytes.clone()),
+            Origin::Memory(bytes) | Origin::Kept { bytes, .. } => Ok(bytes.clone()),
+            Origin::Spooled(spool, range) => lock(spool).read(range.clone()),
+            Origin::Passed => Err(Fault::corrupt("it is too large, or not what it should be")),
             Origin::Disk(file) => file.map(),
             Origin::Inside(parent, packed) => packed.unpack(&parent.read(in_use)?),
         }

@@ -1,5 +1,6 @@
 //! The wire format of Protocol Buffers.
 
+use crate::binary::varint;
 use crate::error::Fault;
 
 #[derive(Clone, Copy)]
@@ -100,16 +101,4 @@ fn field<'a>(rest: &mut &'a [u8]) -> Option<(u64, Value<'a>)> {
         _ => return None,
     };
     (key >> 3 > 0).then_some((key >> 3, value))
-}
-
-fn varint(rest: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = *rest.split_off_first()?;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    None
 }
