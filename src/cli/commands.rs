@@ -108,6 +108,9 @@ pub enum Subcommand {
     /// Propose paddings and swizzles that remove bank conflicts
     #[command(after_help = "Example: cuxray solve transpose.cubin --threads 32,8")]
     Solve(Inputs<library::Solve>),
+    /// Show how an address is worked out, and where the analysis lost track of it
+    #[command(after_help = "Example: cuxray why k.cubin --threads 256 --addr 0x1a0")]
+    Why(Inputs<library::Why>),
     /// Estimate the cycles per iteration of each loop
     #[command(after_help = "Example: cuxray sched lib.so --kernel gemm --arch sm_90")]
     #[group(skip)]
@@ -239,6 +242,7 @@ impl Subcommand {
                 args.run_on_devices(|roofline, names| roofline.device = one(names))
             }
             Self::Solve(args) => args.run(),
+            Self::Why(args) => args.run(),
             Self::Sched { args, .. } => args.run(),
             Self::TuneRegs(args) => args.run(),
             Self::Diff(it) => on_sides(&it.options, [&it.old, &it.new], &it.common),

@@ -40,6 +40,7 @@ mod triton;
 mod tune_regs;
 mod verdict;
 mod view;
+mod why;
 
 pub use advise::{Advise, Survey};
 pub use caches::Caches;
@@ -63,6 +64,7 @@ pub use triton::Triton;
 pub use tune_regs::TuneRegs;
 pub use verdict::Allowances;
 pub use view::View;
+pub use why::Why;
 
 pub(crate) use devices::Devices;
 

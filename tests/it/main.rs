@@ -2,6 +2,7 @@
 
 mod advise;
 mod bad_input;
+mod barriers;
 mod caches;
 mod ci;
 mod diff;
@@ -40,3 +41,4 @@ mod support;
 mod triton_advice;
 mod unknowns;
 mod vendor;
+mod why;

@@ -30,6 +30,7 @@ pub fn of(answer: &Answer) -> Result<Option<Value>> {
         "triton" => triton(answer),
         "sched" => results("cuxray.sched/1"),
         "solve" => results("cuxray.solve/1"),
+        "why" => results("cuxray.why/1"),
         "occupancy" => launches::occupancy(answer),
         "tune-regs" => launches::trials(answer),
         "roofline" if has("launch") => {
