@@ -20,7 +20,7 @@
 -- export: last
 -- read_by_views: function_id, image_id, arch, sm, mangled, regs, smem, smem_dynamic, barriers
 -- read_by_views: launch_arch, launch_limits, threads, block_shape, grid_shape
--- of_block: bank_ways, uncoalesced, unanalyzed_accesses, unanalyzed_shared
+-- of_block: bank_ways, uncoalesced, unanalyzed_accesses, unanalyzed_shared, unanalyzed_barriers
 -- relaunch: launch_limits by coalesce(launch_limits, concat_ws(' ', 'max_threads=' || max_threads, 'threads=' || required_threads, 'cluster=' || cluster_size))
 -- relaunch: threads by coalesce($threads, threads)
 -- relaunch: block_shape by coalesce($block_shape, block_shape)
@@ -160,6 +160,8 @@ create table kernels (
   shared_spill_bytes bigint,
   -- Instructions that load or store local memory for any reason: spills, arrays, printf.
   local_instrs bigint,
+  -- Barriers of which it is not known whether some threads skip them. `barrier_sites.unknown_cause` says why.
+  unanalyzed_barriers bigint,
   -- The worst bank conflict among the shared `accesses` that could be analysed: `per_request / ideal`, rounded
   -- up. 1 if there is no conflict, and NULL if none of them could be analysed.
   bank_ways bigint check (bank_ways between 1 and 32),

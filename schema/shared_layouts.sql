@@ -1,8 +1,9 @@
 -- For each shared array that has bank conflicts, its best padding and its best swizzle, proved by working out
--- every access to it again. An array is a set of accesses whose addresses overlap.
+-- every access to it again. Under `-lineinfo` an array is a declared variable. Otherwise it is a set of accesses
+-- whose addresses overlap, or repeat each other's further on.
 --
 -- lacks: machine_code, shared_addresses
--- none: row_bytes, padding_bytes, swizzle_bits, swizzle_base, swizzle_shift
+-- none: array_name, array_bytes, array_row_bytes, row_bytes, padding_bytes, swizzle_bits, swizzle_base, swizzle_shift
 -- export: on_request
 -- of_block: *
 create table shared_layouts (
@@ -20,10 +21,26 @@ create table shared_layouts (
   name text not null,
   -- The symbol.
   mangled text not null,
+  -- The function's static shared memory, in bytes.
+  smem bigint,
+  -- The variable. NULL without `-lineinfo`, and for a part of one.
+  array_name text,
+  -- Where the array starts in the function's shared memory.
+  array_offset bigint,
+  -- Its size. NULL for the last array in dynamic shared memory.
+  array_bytes bigint,
+  -- The length of a row, inferred from the strides of the accesses. NULL if none steps from row to row.
+  array_row_bytes bigint,
+  -- The size of an element, inferred from the narrowest access and the variable's alignment.
+  element_bytes bigint,
   -- The array's access with the worst conflict.
   pc bigint not null,
   -- How many accesses the array has.
   accesses bigint not null,
+  -- How many of them have a conflict now.
+  conflicts bigint,
+  -- How many have one after the change.
+  conflicts_after bigint,
   -- The function's shared accesses whose addresses are unknown. The proof does not cover them.
   unchecked_accesses bigint not null,
   -- `padding`, `swizzle`, or `none` if neither helps.

@@ -32,7 +32,8 @@ with judged as (
     case when needs like '%dynamic_shared%' then dynamic_shared end,
     case when needs like '%shared_addresses%' then shared_addresses end,
     case when needs like '%global_addresses%' then global_addresses end,
-    case when needs like '%generic_addresses%' then generic_addresses end
+    case when needs like '%generic_addresses%' then generic_addresses end,
+    case when needs like '%barrier_paths%' then barrier_paths end
   ) as reason
   from _rule_needs cross join unknowns
 )

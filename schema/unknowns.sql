@@ -2,7 +2,7 @@
 -- and what would settle it. The other tables say which of their rows and columns rest on each.
 --
 -- compiled: *
--- none: machine_code, spills, callees, linking, block, dynamic_shared, other_shapes, shared_addresses, global_addresses, generic_addresses
+-- none: machine_code, spills, callees, linking, block, dynamic_shared, other_shapes, shared_addresses, global_addresses, generic_addresses, barrier_paths
 create table unknowns (
   -- The kernel.
   function_id bigint not null references functions,
@@ -39,7 +39,9 @@ create table unknowns (
   -- The cost of some access to global memory is not known.
   global_addresses text,
   -- Some accesses choose their address space at run time.
-  generic_addresses text
+  generic_addresses text,
+  -- It is not known which threads come to some barrier.
+  barrier_paths text
 ) as
 select function_id, image_id, path, arch, name, mangled, template,
   case
@@ -66,5 +68,10 @@ select function_id, image_id, path, arch, name, mangled, template,
   end as global_addresses,
   case when generic_accesses > 0 then
     'some accesses choose their address space at run time; `cuxray run generic_accesses` lists them'
-  end as generic_addresses
+  end as generic_addresses,
+  case
+    when unanalyzed_barriers > 0 then concat('the threads that come to some barriers are not known; ',
+      case when block_shape is null then '--threads may settle it, and ' end, '`barrier_sites.unknown_cause` says why')
+    when unanalyzed_barriers is null and barriers > 0 then 'its barriers could not be judged; give the binary itself'
+  end as barrier_paths
 from kernels;

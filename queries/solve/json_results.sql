@@ -20,8 +20,8 @@ select path as unit, mangled as kernel, name as demangled, arch, conflicted_site
   coalesce(array_agg(site order by pc) filter (where is_unsolved and is_first), []) as unsolved_sites,
   array_agg(
     named_struct(
-      'site', site, 'kind', kind, 'row_bytes', row_bytes, 'padding_bytes', padding_bytes, 'cutlass', cutlass,
-      'accesses', accesses, 'wavefronts', wavefronts, 'wavefronts_after', wavefronts_after, 'ideal', ideal
+      'site', site, 'array', declaration, 'fix', fix, 'is_chosen', preference = 1, 'kind', kind, 'row_bytes', row_bytes, 'padding_bytes', padding_bytes, 'cutlass', cutlass,
+      'accesses', accesses, 'conflicts', conflicts, 'conflicts_after', conflicts_after, 'wavefronts', wavefronts, 'wavefronts_after', wavefronts_after, 'ideal', ideal
     ) order by pc, kind
   ) as layouts
 from described

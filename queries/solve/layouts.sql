@@ -1,4 +1,4 @@
--- The rows of `shared_layouts`, with what the JSON of `solve` says of their kernels' accesses.
+-- The rows of `solve_fixes`, with what the JSON of `solve` says of their kernels' accesses.
 --
 -- kind: report
 -- provides: solve_layouts
@@ -14,4 +14,4 @@ select l.*, ways, shared_accesses, conflicted_sites,
   kind = 'swizzle' and wavefronts_after <= ideal as is_solution,
   'Swizzle<' || swizzle_bits || ',' || swizzle_base || ',' || swizzle_shift || '>' as cutlass,
   'addr ^ ((addr >> ' || swizzle_shift || ') & 0x' || to_hex(((1 << swizzle_bits) - 1) << swizzle_base) || ')' as formula
-from shared_layouts l join shared s on s.function_id = l.function_id and s.pc = l.pc;
+from solve_fixes l join shared s on s.function_id = l.function_id and s.pc = l.pc;

@@ -53,6 +53,19 @@ impl StoredTable {
         }
     }
 
+    /// Whether an artifact that lacks the table was exported before there was one.
+    fn is_newer_than(&self, artifact: &Artifact) -> bool {
+        let kernels_lack = |column: &str| {
+            footer(&artifact.key.file(&artifact.export, "kernels")).is_ok_and(|(_, footer)| {
+                let columns = footer.file_metadata().schema_descr().columns();
+                columns.iter().all(|it| it.name() != column)
+            })
+        };
+        crate::schema::table(self.name).is_some_and(|it| {
+            it.has_property("export", "of_profiles") || it.property("came_with").any(kernels_lack)
+        })
+    }
+
     fn part(&self, artifact: &Artifact) -> Result<Part, Error> {
         let (name, shift) = (self.name, artifact.shift);
         let file = artifact.key.file(&artifact.export, name);
@@ -95,16 +108,13 @@ impl TableProvider for StoredTable {
         _filters: &[Expr],
         _limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let parts = self
-            .dataset
-            .artifacts
-            .iter()
-            .map(|artifact| self.part(artifact));
-        let may_lack = crate::schema::table(self.name)
-            .is_some_and(|it| it.has_property("export", "of_profiles"));
-        let parts = parts
-            .filter(|it| it.is_ok() || !may_lack)
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut parts = Vec::new();
+        for artifact in &self.dataset.artifacts {
+            match self.part(artifact) {
+                Err(_) if self.is_newer_than(artifact) => {}
+                part => parts.push(part?),
+            }
+        }
         let bytes: u64 = parts.iter().map(|part| part.bytes).sum();
         let count = (bytes.div_ceil(BYTES_PER_PARTITION) as usize).min(parts.len());
         Ok(DataSourceExec::from_data_source(Scan {

@@ -9,6 +9,7 @@
 //! | `export: of_profiles` | Every export gets it, so one without it is from before profiles, and has no rows |
 //! | `export: stored` | It is a view that calls our functions, stored so that other engines need none |
 //! | `export: last` | It sums up what other tables work out in full, so its rows are made after theirs |
+//! | `came_with: a` | An export whose `kernels` lack this column is from before the table, and has no rows of it |
 //! | `read_by_views: a, b` | The stored views read these, and must not unpack every image again for them |
 //! | `ignores: a, b` | These settings do not apply beneath this view |
 //! | `needs_rows: a` | A gate that reads it has nothing to check while that table is empty |
@@ -21,7 +22,7 @@
 use super::TableDef;
 
 const PROPERTIES: &str = "export ignores needs_rows chosen_by read_by_views keys of_block relaunch \
-    products devices ptx_opcodes";
+    products devices ptx_opcodes came_with";
 
 fn split(line: &str) -> Option<(&str, &str)> {
     line.strip_prefix("-- ")?.trim_end().split_once(": ")

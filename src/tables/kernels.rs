@@ -60,6 +60,7 @@ pub(super) static TABLE: Table = Table::Functions {
             },
             shared_spill_bytes: sum(f, |f| spill_bytes(f, |site| site.is_shared)),
             local_instrs: sum(f, local_instrs),
+            unanalyzed_barriers: sum(f, super::barrier_sites::unanalyzed),
             bank_ways: accesses::bank_ways(f),
             uncoalesced: sum(f, accesses::uncoalesced),
             unanalyzed_accesses: sum(f, |f| accesses::count(f, accesses::is_unanalyzed)),

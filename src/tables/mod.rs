@@ -16,6 +16,7 @@ mod accesses;
 mod archs;
 mod artifacts;
 mod attributes;
+mod barrier_sites;
 mod cell;
 mod cfg_loops;
 mod estimates;
@@ -42,6 +43,7 @@ mod rows;
 mod scan;
 mod sections;
 mod shared_layouts;
+mod slices;
 mod source;
 mod spill_sites;
 mod spread;
@@ -166,6 +168,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "archs" => &archs::TABLE,
         "artifacts" => &artifacts::TABLE,
         "attributes" => &attributes::TABLE,
+        "barrier_sites" => &barrier_sites::TABLE,
         "cfg_loops" => &cfg_loops::TABLE,
         "estimates" => &estimates::TABLE,
         "executions" => &estimates::EXECUTIONS,
@@ -189,6 +192,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "samples" => &launches::SAMPLES,
         "sections" => &sections::TABLE,
         "shared_layouts" => &shared_layouts::TABLE,
+        "slices" => &slices::TABLE,
         "spill_sites" => &spill_sites::TABLE,
         "stretches" => &stretches::TABLE,
         _ => return None,

@@ -12,7 +12,14 @@ pub(super) static TABLE: Table = Table::Functions {
         rows: |f| f.layouts(&f.launch).unwrap_or_default(),
         columns: columns! { |f, layout|
             pc: pc_of(layout.instruction),
+            array_name: layout.name.as_ref(),
+            array_offset: layout.array.offset,
+            array_bytes: layout.array.bytes,
+            array_row_bytes: layout.array.row_bytes,
+            element_bytes: layout.array.element_bytes,
             accesses: layout.accesses,
+            conflicts: layout.conflicts_before,
+            conflicts_after: layout.conflicts_after,
             unchecked_accesses: accesses::unanalyzed_shared(f),
             kind: layout.change.map_or("none", |change| match change {
                 Change::Padding { .. } => "padding",

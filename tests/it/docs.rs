@@ -73,6 +73,7 @@ fn every_flag_exists() {
         "diff",
         "accuracy",
         "estimates",
+        "memory",
     ] {
         let text = fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap();
         for flag in flag.captures_iter(&text) {

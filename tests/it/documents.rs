@@ -68,6 +68,7 @@ fn the_schema_describes_each_document() {
         "advise page/new.cubin",
         "survey page/new.cubin",
         "solve page/new.cubin --threads 256",
+        "why slices/addresses.fatbin --threads 32,8",
         "sched page/new.cubin",
         "roofline --device H100 --bytes 1e9",
     ] {

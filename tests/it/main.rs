@@ -36,6 +36,7 @@ mod sass;
 mod schema;
 mod size;
 mod slt;
+mod solve;
 mod sql_command;
 mod support;
 mod triton_advice;

@@ -110,18 +110,11 @@ fn solve_proposes_the_padding_that_was_measured_to_work() {
             .map(|row| format!("{}: {}", text(row, "fix"), text(row, "proof")))
             .collect::<Vec<_>>()
     };
-    let transposed = [
-        "pad rows of 128 bytes to 132: no conflict in 8 accesses",
-        "offset ^= (offset >> 5) & 0x7c, or Swizzle<5,2,5>: no conflict in 8 accesses",
-    ];
+    let transposed = ["declare array[32][33]: no conflict in 8 accesses"];
     assert_eq!(fixes("^transpose_32x8", "32,8"), transposed);
     assert_eq!(fixes("^transpose_padded", "32,8"), [""; 0]);
     let tensor = fixes("^tensor_gemm_128", "128");
-    assert!(
-        tensor[0].starts_with("pad rows of 128 bytes to 144: no conflict"),
-        "{tensor:?}"
-    );
-    assert_has(&tensor[1], "Swizzle<3,4,3>: no conflict");
+    assert_has(&tensor[0], "[72]: no conflict");
 }
 
 #[test]

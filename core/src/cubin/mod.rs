@@ -9,6 +9,7 @@ mod layout;
 mod lines;
 mod owners;
 mod params;
+mod shared;
 mod spills;
 
 pub use attributes::Attribute;
@@ -18,6 +19,7 @@ pub use function::Function;
 pub use header::{Header, Note};
 pub use lines::{Lines, LinesBuilder, Location, SectionLines, Source, is_system_header};
 pub use params::{Param, params};
+pub use shared::{SharedVariable, shared_variables};
 pub use spills::{SpillSite, Spills, local_instrs};
 
 use std::sync::OnceLock;

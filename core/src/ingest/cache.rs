@@ -41,6 +41,7 @@ pub(super) enum CacheKey {
     AccessHash(u128),
     Accesses(u128, Threads),
     LoopTotals(u128, Threads),
+    Barriers(u128, Threads),
     /// With a hash of the launch and the GPU.
     Estimate(u128, u64),
 }

@@ -1,12 +1,17 @@
 //! What a function's accesses and loops are predicted to cost under a launch.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::cache::{CacheKey, Retention};
 use super::{LaunchOptions, OpenFunction};
-use crate::analysis::access::{self, Access, Layout, Threads, Unknown};
+use crate::analysis::access::{
+    self, Access, Barrier, Layout, SharedMemory, Threads, TraceStep, Unknown,
+};
 use crate::analysis::timing::{self, Slot, Totals};
+use crate::binary::u16_at;
+use crate::cubin::{self, attributes::PARAM_CBANK};
 
 impl OpenFunction {
     /// Where the launch can be run, its true costs replace those that hold for any launch.
@@ -47,7 +52,57 @@ impl OpenFunction {
         if !self.general_accesses(launch)?.iter().any(conflicts) {
             return Some(Vec::new());
         }
-        self.known(access::layouts(&self.analysis()?, self.lanes(launch)))
+        let memory = self.shared_memory().unwrap_or_default();
+        self.known(access::layouts(
+            &self.analysis()?,
+            self.lanes(launch),
+            &memory,
+        ))
+    }
+
+    fn shared_memory(&self) -> Option<SharedMemory> {
+        let (cubin, info) = self.sass()?;
+        let size = u32::try_from(info.smem?).ok()?;
+        let end = u32::try_from(info.shared_section).ok()?.max(size);
+        let variables = cubin::shared_variables(cubin, info);
+        Some(SharedMemory {
+            fixed: end - size..end,
+            variables,
+        })
+    }
+
+    pub fn traces(&self, launch: &LaunchOptions) -> Option<Vec<TraceStep>> {
+        let arguments = self.argument_offsets().unwrap_or_default();
+        self.known(access::traces(
+            &self.analysis()?,
+            self.lanes(launch),
+            &arguments,
+        ))
+    }
+
+    /// Where constant bank 0 holds each argument.
+    fn argument_offsets(&self) -> Option<Vec<Range<u32>>> {
+        let (cubin, info) = self.sass()?;
+        let bank = cubin.attributes(info).find(|it| it.id == PARAM_CBANK)?;
+        let first = u32::from(u16_at(bank.payload, 4)?);
+        let bytes = |param: cubin::Param| {
+            let start = first + u32::from(param.byte_offset);
+            start..start + param.size
+        };
+        Some(
+            cubin::params(cubin.attributes(info))
+                .into_iter()
+                .map(bytes)
+                .collect(),
+        )
+    }
+
+    pub fn block_barriers(&self, launch: &LaunchOptions) -> Option<Arc<[Barrier]>> {
+        let (analysis, threads, reader) =
+            (self.analysis()?, self.lanes(launch), &self.image.reader);
+        let key = CacheKey::Barriers(self.or_own(analysis.digest()), threads);
+        let find = || access::barriers(&analysis, threads);
+        self.known(reader.cache.items(key, reader.for_later_scans(), find))
     }
 
     /// For each loop.

@@ -1,9 +1,12 @@
 //! What each shared and global access costs, found by working out its address for every thread of a block.
 //!
 //! `walk` runs the lowered instructions over the control-flow graph, and `value` says what can be known of a register.
+//! The same walk tells which threads skip a `barrier`, and gives the values in the `trace` of an address.
 
 mod across;
+mod addresses;
 mod arithmetic;
+mod barrier;
 mod bitwise;
 mod cache_key;
 mod comparisons;
@@ -16,6 +19,7 @@ mod state;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod unknown;
 mod value;
 mod walk;
@@ -26,8 +30,10 @@ use foldhash::HashMap;
 
 pub use super::ir::cost::Cost;
 pub use super::ir::step::Direction;
+pub use barrier::{Barrier, Sequel, Skip, barriers};
 pub use cache_key::cache_key;
-pub use layout::{Change, Layout, layouts};
+pub use layout::{Change, Layout, SharedMemory, layouts};
+pub use trace::{Role, TraceStep, traces};
 pub use unknown::Unknown;
 
 use super::{Analysis, Entry, Obstacle};
@@ -35,11 +41,13 @@ use crate::arch::limits::MAX_THREADS_PER_BLOCK;
 
 use super::ir::cost::Request;
 use super::ir::program::Program;
+use super::ir::slice::{Slice, Targets};
+use addresses::{Addresses, Observation};
 use lanes::{Store, WARP};
 use pricer::Pricer;
 use state::{Cell, Geometry, Machine};
 use value::Algebra;
-use walk::Observation;
+use walk::{Graph, Observer, Walk};
 
 /// What a thread keeps of vectors between functions.
 const KEPT_BYTES: usize = 32 << 20;
@@ -101,42 +109,86 @@ fn observe<T>(
     threads: Threads,
     conclude: impl FnOnce(&Store, Vec<Access>, &[Option<Observation>]) -> T,
 ) -> Result<T, Obstacle> {
+    with_block(analysis, threads, |block| {
+        let program = block.graph.program;
+        let mut addresses = Addresses::new(program);
+        let is_done = (block.slice(Targets::Accesses))
+            .is_some_and(|slice| block.walk(&slice, &mut addresses).is_some());
+        let observations = is_done.then_some(&addresses.observations[..]);
+        let accesses = block.pricer.accesses(program, observations, block.geometry);
+        conclude(
+            &block.pricer.store,
+            accesses,
+            observations.unwrap_or_default(),
+        )
+    })
+}
+
+/// A function and the block of threads that runs it.
+struct Block<'a> {
+    analysis: &'a Analysis<'a>,
+    graph: Graph<'a>,
+    geometry: Geometry,
+    pricer: &'a mut Pricer,
+    cells: &'a mut Vec<Cell>,
+    saved: &'a mut walk::Saved,
+}
+
+impl Block<'_> {
+    /// `None` if it would take too long.
+    fn slice(&self, targets: Targets) -> Option<Slice> {
+        Slice::new(
+            self.graph.program,
+            self.graph.cfg,
+            self.graph.order,
+            targets,
+        )
+    }
+
+    /// `None` if it would take too long.
+    fn walk<'a>(&'a mut self, slice: &'a Slice, observer: &mut impl Observer) -> Option<Walk<'a>> {
+        let machine = Machine::new(
+            Algebra::new(&mut self.pricer.store),
+            self.cells,
+            self.geometry,
+            self.analysis.entry() == Entry::Kernel,
+            self.analysis.code.sm(),
+        );
+        Walk::run(machine, self.graph, slice, self.saved, observer)
+    }
+}
+
+fn with_block<T>(
+    analysis: &Analysis,
+    threads: Threads,
+    work: impl FnOnce(&mut Block) -> T,
+) -> Result<T, Obstacle> {
     let ((cfg, loops), order) = (analysis.loops()?, analysis.order()?);
     CACHES.with_borrow_mut(|caches| {
-        let program = Program::new(&mut caches.steps, analysis, cfg)?;
+        let program = &Program::new(&mut caches.steps, analysis, cfg)?;
         let geometry = geometry(threads, program.reads_y_or_z);
         let warps = match geometry {
             Geometry::Known([x, y, z]) => ((x * y * z) as usize).div_ceil(WARP),
             Geometry::Row => MAX_THREADS_PER_BLOCK as usize / WARP,
             Geometry::Unknown => 1,
         };
-        if caches
-            .blocks
-            .values()
-            .map(|it| it.store.bytes())
-            .sum::<usize>()
-            > KEPT_BYTES
-        {
+        let kept: usize = caches.blocks.values().map(|it| it.store.bytes()).sum();
+        if kept > KEPT_BYTES {
             caches.blocks.clear();
         }
-        let cache = (caches.blocks.entry(warps)).or_insert_with(|| Pricer::new(warps));
-        let algebra = Algebra::new(&mut cache.store);
-        let is_kernel = analysis.entry() == Entry::Kernel;
-        let machine = Machine::new(
-            algebra,
-            &mut caches.cells,
+        Ok(work(&mut Block {
+            analysis,
+            graph: Graph {
+                program,
+                cfg,
+                loops,
+                order,
+            },
             geometry,
-            is_kernel,
-            analysis.code.sm(),
-        );
-        let observations =
-            walk::observations(machine, &program, &mut caches.saved, cfg, loops, order);
-        let accesses = cache.accesses(&program, observations.as_deref(), geometry);
-        Ok(conclude(
-            &cache.store,
-            accesses,
-            &observations.unwrap_or_default(),
-        ))
+            pricer: (caches.blocks.entry(warps)).or_insert_with(|| Pricer::new(warps)),
+            cells: &mut caches.cells,
+            saved: &mut caches.saved,
+        }))
     })
 }
 

@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 
+use super::addresses::Observation;
 use super::lanes::{Lanes, Store, WARP, Warp};
 use super::state::Geometry;
 use super::value::{Cause, Loss, Value};
-use super::walk::Observation;
 use super::{Access, Unknown};
 use crate::analysis::ir::cost::{Cost, Request, SECTOR_BYTES};
 use crate::analysis::ir::program::Program;

@@ -51,7 +51,7 @@ pub struct Machine<'a> {
     geometry: Geometry,
     is_kernel: bool,
     /// Where constant bank 0 holds the block's dimensions.
-    dimensions_at: u32,
+    pub dimensions_at: u32,
 }
 
 impl<'a> Machine<'a> {
@@ -143,6 +143,10 @@ impl<'a> Machine<'a> {
     pub fn keep(&mut self, cell: Cell) -> CellId {
         self.cells.push(cell);
         self.cells.len() as CellId - 1
+    }
+
+    pub fn cell(&self, id: CellId) -> Cell {
+        self.cells[id as usize]
     }
 
     /// What a cell holds for a reader under the guard with this id.

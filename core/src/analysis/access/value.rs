@@ -175,6 +175,8 @@ pub struct Algebra<'a> {
     /// The instruction that is blamed for a loss.
     at: u32,
     next_name: u64,
+    /// Keeps apart the symbols of a loop's turns, where those are run one by one.
+    pub turn: u16,
 }
 
 impl<'a> Algebra<'a> {
@@ -183,6 +185,7 @@ impl<'a> Algebra<'a> {
             store,
             at: 0,
             next_name: 0,
+            turn: 0,
         }
     }
 
@@ -190,7 +193,8 @@ impl<'a> Algebra<'a> {
     /// The symbols made there get the same names on every visit, so that loops settle.
     pub fn visit(&mut self, at: u32, part: usize) {
         self.at = at;
-        self.next_name = (u64::from(at) + 1) << 32 | (part as u64) << 8;
+        self.next_name =
+            u64::from(self.turn) << 52 ^ (u64::from(at) + 1) << 32 | (part as u64) << 8;
     }
 
     pub fn symbol(&mut self, bits: u32) -> Symbol {

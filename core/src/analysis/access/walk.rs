@@ -5,21 +5,26 @@
 
 mod merge;
 mod saved;
+mod turns;
+
+use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::condition::Test;
 use super::lanes::Lanes;
 use super::state::{CellId, Machine};
-use super::value::{Cause, Loss, Value};
+use super::value::{Cause, Loss};
 use crate::analysis::graph::Pending;
 use crate::analysis::ir::program::Program;
 use crate::analysis::ir::slice::{Slice, Task};
-use crate::analysis::ir::step::{Operation, REGISTERS, Slot, UNIFORMS};
+use crate::analysis::ir::step::{Operation, REGISTERS, Slot, Step, UNIFORMS};
 use crate::analysis::order::Order;
 use crate::analysis::{Cfg, Loops};
 use crate::sass::Transfer;
 pub use saved::Saved;
 use saved::SavedId;
+pub use turns::TurnObserver;
 
 /// Real code needs two or three visits to an instruction. These bound the time and memory that any code can take.
 const MOST_VISITS: usize = 24;
@@ -27,15 +32,63 @@ const MOST_BYTES: usize = 1 << 28;
 /// Passing over a fork or an enclosing loop costs far less than following an edge.
 const SEARCHED_IN_A_STEP: usize = 256;
 /// The registers in which a function returns its results.
-const RESULTS: std::ops::Range<Slot> = REGISTERS + 4..REGISTERS + 16;
+const RESULTS: Range<Slot> = REGISTERS + 4..REGISTERS + 16;
 
-/// An address, and the threads that may use it.
-#[derive(Clone, Copy, Debug)]
-pub struct Observation {
-    pub address: Value,
-    /// A constant to add. Kept apart, since many accesses differ in nothing else.
-    pub offset: u32,
-    pub active: Lanes,
+/// Takes note of what a walk finds. What it is told last of an instruction holds for every time that it runs.
+pub trait Observer {
+    fn enter(&mut self, _block: usize) {}
+
+    /// Before each instruction of the slice.
+    fn meet(&mut self, _machine: &Machine, _index: usize) {}
+
+    /// Once its guard is in the machine. Arithmetic on loaded data may be left out.
+    fn run(&mut self, _machine: &mut Machine, _index: usize, _step: &Step) {}
+
+    /// After each instruction of the slice, and again after the routine that one calls.
+    fn leave(&mut self, _machine: &Machine, _index: usize) {}
+
+    /// For each branch that matters to the slice.
+    fn branch(&mut self, _machine: &Machine, _block: usize, _taken: Test) {}
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn enter(&mut self, block: usize) {
+        self.0.enter(block);
+        self.1.enter(block);
+    }
+
+    fn meet(&mut self, machine: &Machine, index: usize) {
+        self.0.meet(machine, index);
+        self.1.meet(machine, index);
+    }
+
+    fn run(&mut self, machine: &mut Machine, index: usize, step: &Step) {
+        self.0.run(machine, index, step);
+        self.1.run(machine, index, step);
+    }
+
+    fn leave(&mut self, machine: &Machine, index: usize) {
+        self.0.leave(machine, index);
+        self.1.leave(machine, index);
+    }
+
+    fn branch(&mut self, machine: &Machine, block: usize, taken: Test) {
+        self.0.branch(machine, block, taken);
+        self.1.branch(machine, block, taken);
+    }
+}
+
+pub fn written_by_opaque_call() -> impl Iterator<Item = Slot> {
+    (0..REGISTERS).chain(RESULTS)
+}
+
+/// A function, as a walk reads it.
+#[derive(Clone, Copy)]
+pub struct Graph<'a> {
+    pub program: &'a Program<'a>,
+    pub cfg: &'a Cfg,
+    pub loops: &'a Loops,
+    pub order: &'a Order,
 }
 
 /// The threads that pass from one block to another.
@@ -60,7 +113,7 @@ struct Visit {
     fork: Option<usize>,
 }
 
-struct Walk<'a> {
+pub struct Walk<'a> {
     machine: Machine<'a>,
     program: &'a Program<'a>,
     slice: &'a Slice,
@@ -78,72 +131,94 @@ struct Walk<'a> {
     /// The blocks whose branch may part lanes, each with the reason. The place gives its bit in [`Edge::sides`].
     forks: Vec<(usize, Loss)>,
     written_in_loop: HashMap<usize, Vec<Slot>>,
-    observations: Vec<Option<Observation>>,
+    /// How many more instructions it may visit.
+    budget: usize,
 }
 
-/// One for each of the program's sites that is reached. `None` if it would take too long.
-pub fn observations(
-    machine: Machine,
-    program: &Program,
-    saved: &mut Saved,
-    cfg: &Cfg,
-    loops: &Loops,
-    order: &Order,
-) -> Option<Vec<Option<Observation>>> {
-    let slice = Slice::new(program, cfg, order)?;
-    if cfg.blocks().len() * slice.slots * size_of::<CellId>() > MOST_BYTES {
-        return None;
-    }
-    let mut budget = MOST_VISITS * program.len();
-    saved.restart(slice.slots);
-    let mut walk = Walk {
-        observations: vec![None; program.sites.len()],
-        machine,
-        program,
-        cfg,
-        loops,
-        order,
-        slice: &slice,
-        visits: cfg.blocks().iter().map(|_| Visit::default()).collect(),
-        saved,
-        held: None,
-        spare: Vec::new(),
-        differing: Vec::new(),
-        forks: Vec::new(),
-        written_in_loop: HashMap::default(),
-    };
-    let mut pending = Pending::new(walk.order.blocks.len());
-    for &entry in cfg
-        .entries()
-        .iter()
-        .filter(|&&it| slice.leads_to_access(it))
-    {
-        pending.add(walk.order.ranks[entry]);
-    }
-    while let Some(rank) = pending.take_first() {
-        let block = walk.order.blocks[rank];
-        let ways_in = cfg.predecessors(block).len();
-        let searched = (walk.forks.len() + loops.depth(block) as usize) / SEARCHED_IN_A_STEP;
-        let ways_out = cfg.successors(block).len();
-        (walk.program.effort).spend((ways_in + ways_out) * (1 + searched))?;
-        let edge = walk.arrive(block);
-        walk.held = None;
-        if let Some(edge) = edge {
-            budget = budget.checked_sub(cfg.blocks()[block].instructions.len())?;
-            walk.run_block(block, edge)?;
-            (walk.ways_on(block)).for_each(|next| pending.add(walk.order.ranks[next]));
+impl<'a> Walk<'a> {
+    /// Runs a slice to its fixed point. `None` if it would take too long.
+    pub fn run(
+        machine: Machine<'a>,
+        Graph {
+            program,
+            cfg,
+            loops,
+            order,
+        }: Graph<'a>,
+        slice: &'a Slice,
+        saved: &'a mut Saved,
+        observer: &mut impl Observer,
+    ) -> Option<Self> {
+        if cfg.blocks().len() * slice.slots * size_of::<CellId>() > MOST_BYTES {
+            return None;
         }
+        saved.restart(slice.slots);
+        let mut walk = Walk {
+            budget: MOST_VISITS * program.len(),
+            machine,
+            program,
+            cfg,
+            loops,
+            order,
+            slice,
+            visits: cfg.blocks().iter().map(|_| Visit::default()).collect(),
+            saved,
+            held: None,
+            spare: Vec::new(),
+            differing: Vec::new(),
+            forks: Vec::new(),
+            written_in_loop: HashMap::default(),
+        };
+        let mut pending = Pending::new(order.blocks.len());
+        let entries = cfg
+            .entries()
+            .iter()
+            .filter(|&&it| slice.leads_to_target(it));
+        entries.for_each(|&entry| pending.add(order.ranks[entry]));
+        walk.settle(&mut pending, 0..order.blocks.len(), observer)?;
+        Some(walk)
     }
-    Some(walk.observations)
-}
 
-impl Walk<'_> {
-    fn run_block(&mut self, number: usize, edge: Edge) -> Option<()> {
+    pub fn machine(&self) -> &Machine<'a> {
+        &self.machine
+    }
+
+    /// Runs the pending blocks, and all that follow them and have one of these ranks.
+    fn settle(
+        &mut self,
+        pending: &mut Pending,
+        ranks: Range<usize>,
+        observer: &mut impl Observer,
+    ) -> Option<()> {
+        while let Some(rank) = pending.take_first() {
+            if !ranks.contains(&rank) {
+                continue;
+            }
+            let block = self.order.blocks[rank];
+            let ways = self.cfg.predecessors(block).len() + self.cfg.successors(block).len();
+            let searched =
+                (self.forks.len() + self.loops.depth(block) as usize) / SEARCHED_IN_A_STEP;
+            self.program.effort.spend(ways * (1 + searched))?;
+            let edge = self.arrive(block);
+            self.held = None;
+            if let Some(edge) = edge {
+                self.budget =
+                    (self.budget).checked_sub(self.cfg.blocks()[block].instructions.len())?;
+                self.run_block(block, edge, observer)?;
+                (self.ways_on(block)).for_each(|next| pending.add(self.order.ranks[next]));
+            }
+        }
+        Some(())
+    }
+
+    fn run_block(&mut self, number: usize, edge: Edge, observer: &mut impl Observer) -> Option<()> {
         let block = &self.cfg.blocks()[number];
         self.machine.active = edge.active;
-        let mut site = self.program.sites_before[number] as usize;
+        observer.enter(number);
         for (&task, count) in self.slice.tasks(number).zip(1..) {
-            self.run_step(task, &mut site);
+            observer.meet(&self.machine, task.instruction as usize);
+            self.run_step(task, observer);
+            observer.leave(&self.machine, task.instruction as usize);
             if count % 256 == 0 && self.machine.bytes() > MOST_BYTES {
                 return None;
             }
@@ -156,10 +231,11 @@ impl Walk<'_> {
             Transfer::Call(_) | Transfer::OpaqueCall => {
                 if needs_end {
                     self.call(block.callee);
+                    observer.leave(&self.machine, block.instructions.end - 1);
                 }
                 [Some(edge), None]
             }
-            _ if needs_end => self.branch(number, edge),
+            _ if needs_end => self.branch(number, edge, observer),
             _ => {
                 let goes_on = self.ways_on(number).any(|next| next == number + 1);
                 [goes_on, !goes_on].map(|is_taken| is_taken.then_some(edge))
@@ -184,12 +260,11 @@ impl Walk<'_> {
         let all = self.cfg.successors(block);
         let is_one_enough = !self.slice.blocks[block].decides;
         let needless = all.len().saturating_sub(1) * usize::from(is_one_enough);
-        (all[needless..].iter().copied()).filter(|&next| self.slice.leads_to_access(next))
+        (all[needless..].iter().copied()).filter(|&next| self.slice.leads_to_target(next))
     }
 
-    /// `next_site` is the number of the instruction's first access, and is moved past its last.
     #[inline]
-    fn run_step(&mut self, task: Task, next_site: &mut usize) {
+    fn run_step(&mut self, task: Task, observer: &mut impl Observer) {
         let (machine, index) = (&mut self.machine, task.instruction as usize);
         let step = self.program.steps.step(index);
         (machine.encoding, machine.needed) = (self.program.steps.word(index), task.needed);
@@ -198,20 +273,7 @@ impl Walk<'_> {
         }
         machine.algebra.visit(task.instruction, 0);
         machine.guard = machine.condition(step.guard);
-        for (number, site) in step.sites().enumerate() {
-            let mut active = machine.algebra.passing(machine.active, machine.guard);
-            // A copy fills with zeros, and reads nothing, where its condition fails.
-            if number == 1 {
-                let reads = machine.condition(step.conditions[0]);
-                active = machine.algebra.passing(active, reads);
-            }
-            self.observations[*next_site] = Some(Observation {
-                address: machine.address(site),
-                offset: site.offset.of(machine.encoding) as u32,
-                active,
-            });
-            *next_site += 1;
-        }
+        observer.run(machine, index, step);
         match step.operation {
             _ if machine.guard.outcomes == Lanes::ZERO => {}
             Operation::Stack { .. } if self.program.aliases_stack => {
@@ -221,7 +283,12 @@ impl Walk<'_> {
         }
     }
 
-    fn branch(&mut self, block: usize, edge: Edge) -> [Option<Edge>; 2] {
+    fn branch(
+        &mut self,
+        block: usize,
+        edge: Edge,
+        observer: &mut impl Observer,
+    ) -> [Option<Edge>; 2] {
         let (machine, ending) = (&mut self.machine, &self.cfg.blocks()[block]);
         let step = self.program.steps.step(ending.instructions.end - 1);
         let successors = self.cfg.successors(block);
@@ -241,6 +308,7 @@ impl Walk<'_> {
             Transfer::Jump(_) if successors == [block + 1] => return [Some(edge), None],
             _ => {}
         }
+        observer.branch(machine, block, taken);
         if let Some(loss) = taken
             .divergence
             .filter(|loss| !loss.cause.is_index() && successors.len() > 1)
@@ -264,7 +332,7 @@ impl Walk<'_> {
         let unknown = machine.algebra.loss(Cause::Call);
         let is_in_state = |&slot: &Slot| usize::from(slot) < self.slice.slots;
         let Some(callee) = callee else {
-            let slots = (0..REGISTERS).chain(RESULTS).filter(is_in_state);
+            let slots = written_by_opaque_call().filter(is_in_state);
             return slots.for_each(|slot| machine.forget(slot, Some(unknown)));
         };
         let summary = self.program.summary(callee);

@@ -3,9 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::step::{
-    ALWAYS, MOST_SLOTS, Operation, Place, REGISTERS, STACK, Slot, Step, is_uniform_slot,
-};
+use super::step::{ALWAYS, MOST_SLOTS, Operation, REGISTERS, STACK, Slot, Step, is_uniform_slot};
 use super::steps::{Known, Steps};
 use crate::analysis::effort::Effort;
 use crate::analysis::{Analysis, Cfg, Obstacle};
@@ -158,7 +156,7 @@ impl<'a> Program<'a> {
 }
 
 /// The blocks of the routine at `entry` and of those that it calls, routine by routine.
-fn blocks_of_call(cfg: &Cfg, entry: usize) -> Vec<usize> {
+pub fn blocks_of_call(cfg: &Cfg, entry: usize) -> Vec<usize> {
     let (mut routines, mut blocks, mut next) = (vec![entry], Vec::new(), 0);
     let mut met = HashSet::from([entry]);
     while let Some(&routine) = routines.get(next) {
@@ -182,11 +180,8 @@ fn is_pure(step: &Step) -> bool {
     let differs = match step.operation {
         Operation::Unknown(cause) => !cause.is_index(),
         Operation::Memory { broadcasts, .. } => !broadcasts,
-        Operation::Stack { .. } | Operation::Elect => true,
-        _ => matches!(
-            step.inputs[0].place,
-            Place::ThreadIndex(_) | Place::Lane | Place::LaneMask(_)
-        ),
+        Operation::Stack { .. } => true,
+        _ => step.reads_thread_index(),
     };
     !differs || step.results.count == 0 && step.flags == [ALWAYS; 2]
 }

@@ -1,4 +1,4 @@
-//! The part of a function that its accesses depend on. Most code computes data, and need not be run.
+//! The part of a function that some of its instructions depend on. Most code computes data, and need not be run.
 
 use std::ops::Range;
 
@@ -11,6 +11,14 @@ use crate::analysis::graph::Pending;
 use crate::analysis::order::Order;
 use crate::sass::{Transfer, Word};
 
+/// The instructions that a slice leads to.
+#[derive(Clone, Copy)]
+pub enum Targets<'a> {
+    Accesses,
+    /// Reachable ones, in address order.
+    These(&'a [usize]),
+}
+
 /// An instruction that has to be run.
 #[derive(Clone, Copy, Default)]
 pub struct Task {
@@ -22,7 +30,7 @@ pub struct Task {
 pub struct SlicedBlock {
     /// The slots whose values at its start are needed.
     pub live: Slots,
-    /// The first block from here on that does anything needed. `None` if no access can follow.
+    /// The first block from here on that does anything needed. `None` if no target can follow.
     first_busy: Option<usize>,
     /// Whether it matters which way control goes from here.
     pub decides: bool,
@@ -39,7 +47,7 @@ pub struct Slice {
 
 impl Slice {
     /// `None` if it would take too long.
-    pub fn new(program: &Program, cfg: &Cfg, order: &Order) -> Option<Self> {
+    pub fn new(program: &Program, cfg: &Cfg, order: &Order, targets: Targets) -> Option<Self> {
         let mut slice = Self {
             blocks: vec![SlicedBlock::default(); cfg.blocks().len()],
             slots: program.stack_end.max(REGISTERS).into(),
@@ -47,14 +55,16 @@ impl Slice {
         };
         let from_end = |rank: usize| order.blocks.len() - 1 - rank;
         let mut pending = Pending::new(order.blocks.len());
-        for &block in &program.accessing_blocks {
-            pending.add(from_end(order.ranks[block]));
+        let start = |block: usize| pending.add(from_end(order.ranks[block]));
+        match targets {
+            Targets::Accesses => program.accessing_blocks.iter().copied().for_each(start),
+            Targets::These(all) => (all.iter().filter_map(|&it| cfg.block_of(it))).for_each(start),
         }
         while let Some(turn) = pending.take_first() {
             let block = order.blocks[from_end(turn)];
             let edges = cfg.predecessors(block).len() + cfg.successors(block).len();
             (program.effort).spend(cfg.blocks()[block].instructions.len() + edges)?;
-            if slice.update(program, cfg, order, block) {
+            if slice.update(program, cfg, order, targets, block) {
                 for &before in cfg.predecessors(block) {
                     pending.add(from_end(order.ranks[before]));
                 }
@@ -63,7 +73,7 @@ impl Slice {
         Some(slice)
     }
 
-    pub fn leads_to_access(&self, block: usize) -> bool {
+    pub fn leads_to_target(&self, block: usize) -> bool {
         self.blocks[block].first_busy.is_some()
     }
 
@@ -72,8 +82,21 @@ impl Slice {
         self.tasks[self.blocks[block].tasks.clone()].iter().rev()
     }
 
+    /// Whether any of its steps tells threads apart by their index.
+    pub fn reads_thread_index(&self, program: &Program) -> bool {
+        let mut tasks = (0..self.blocks.len()).flat_map(|block| self.tasks(block));
+        tasks.any(|task| (program.steps.step(task.instruction as usize)).reads_thread_index())
+    }
+
     /// Works a block out from its successors, and tells whether its predecessors have to be too.
-    fn update(&mut self, program: &Program, cfg: &Cfg, order: &Order, number: usize) -> bool {
+    fn update(
+        &mut self,
+        program: &Program,
+        cfg: &Cfg,
+        order: &Order,
+        targets: Targets,
+        number: usize,
+    ) -> bool {
         let (block, successors) = (&cfg.blocks()[number], cfg.successors(number));
         let (mut live, mut following) = (Slots::default(), None);
         for &next in successors {
@@ -100,9 +123,21 @@ impl Slice {
 
         let room = &mut self.tasks[block.instructions.clone()];
         let (mut outward, mut count) = (Effects::OUTWARD.only_if(is_needed), 0);
+        let (mut listed, of_accesses) = match targets {
+            Targets::Accesses => (&[][..], Effects::OUTWARD),
+            Targets::These(all) => {
+                let end = all.partition_point(|&it| it < block.instructions.end);
+                (&all[..end], Effects::NONE)
+            }
+        };
         for (index, wiring, word) in program.steps.wirings(block.instructions.clone()).rev() {
             let first = wiring.result.0.of(word);
-            let needed = std::mem::take(&mut outward) | undo_writes(wiring, word, first, &mut live);
+            if listed.last() == Some(&index) {
+                (outward, listed) = (Effects::OUTWARD, &listed[..listed.len() - 1]);
+            }
+            let needed = std::mem::take(&mut outward)
+                | wiring.always_needed & of_accesses
+                | undo_writes(wiring, word, first, &mut live);
             if needed != Effects::NONE {
                 for &(name, effects) in &wiring.reads {
                     let slot = name.of(word);
@@ -153,7 +188,7 @@ fn call(program: &Program, callee: Option<usize>, live: &mut Slots, highest: &mu
 fn undo_writes(wiring: &Wiring, word: Word, first: Slot, live: &mut Slots) -> Effects {
     let mut undo =
         |slot, effects: Effects| effects.only_if(live.remove_if(slot, wiring.overwrites));
-    let mut needed = wiring.always_needed | undo(first, wiring.result.1);
+    let mut needed = undo(first, wiring.result.1);
     for place in 0..wiring.later_words {
         needed = needed | undo(first + 1 + Slot::from(place), Effects::LATER_WORDS);
     }

@@ -330,6 +330,14 @@ impl Step {
         matches!(self.inputs[0].place, Place::ThreadIndex(1..))
     }
 
+    pub fn reads_thread_index(&self) -> bool {
+        let place = self.inputs[0].place;
+        matches!(
+            place,
+            Place::ThreadIndex(_) | Place::Lane | Place::LaneMask(_)
+        ) || matches!(self.operation, Operation::Elect)
+    }
+
     pub fn may_alias_stack(&self) -> bool {
         matches!(self.operation, Operation::StackAlias)
     }

@@ -17,7 +17,7 @@ impl Effects {
     pub const FLAGS: Self = Self(4);
     /// Its accesses, or where it sends control.
     pub const OUTWARD: Self = Self(8);
-    const ALL: Self = Self(15);
+    pub const ALL: Self = Self(15);
 
     #[inline]
     pub fn has_any(self, wanted: Self) -> bool {

@@ -4,11 +4,9 @@ use foldhash::HashMap;
 
 use super::{Change, Member};
 use crate::analysis::access::lanes::{Store, WARP};
-use crate::analysis::access::value::{Pattern, downwards, upwards};
+use crate::analysis::access::value::{Pattern, downwards};
 use crate::analysis::ir::cost::Request;
 
-/// More than any GPU has. Bits above it name a block of the cluster.
-const SHARED_BYTES: u32 = 1 << 18;
 /// A change is not proposed if proving it takes more values of one access's symbols than this.
 const MOST_CASES: usize = 1024;
 /// Sums of the same means can differ by this much through rounding.
@@ -20,6 +18,14 @@ type Shape = (Request, [Option<u32>; WARP]);
 /// One warp's request: the number of its shape, and its lowest address in the array.
 type Placed = (usize, u32);
 
+/// The conflicts that a change leaves.
+#[derive(Clone, Copy)]
+pub struct Excess {
+    /// Beyond the ideal.
+    pub wavefronts: f64,
+    pub accesses: usize,
+}
+
 pub struct Prover<'a> {
     members: &'a [Member],
     shapes: Vec<Shape>,
@@ -29,11 +35,11 @@ pub struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     /// The array starts at `origin`.
-    pub fn new(store: &Store, members: &'a [Member], origin: u32) -> Self {
+    pub fn new(store: &Store, warps: usize, members: &'a [Member], origin: u32) -> Self {
         let (mut shapes, mut numbers) = (Vec::new(), HashMap::default());
         let mut place = |member: &Member, warp: usize, flip: u32| {
             let addresses = member
-                .addresses(store, warp)
+                .of_warp(store, warp)
                 .map(|address| Some(flipped(member, address?, flip)));
             let lowest = *addresses.iter().flatten().min()?;
             let shape = (
@@ -48,9 +54,9 @@ impl<'a> Prover<'a> {
         };
         let mut requests = Vec::new();
         for member in members {
-            let flips = subsets(possible(member, member.pattern.flip.bits));
+            let flips = subsets(member.possible(member.pattern.flip.bits));
             let warps = |flip| {
-                (0..store.warps())
+                (0..warps)
                     .filter_map(|warp| place(member, warp, flip))
                     .collect()
             };
@@ -63,9 +69,9 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// The wavefronts beyond the ideal, for the worst values of the symbols. `None` unless they are under `limit`.
-    pub fn excess(&self, change: Change, limit: f64) -> Option<f64> {
-        let (mut costs, mut sum) = (HashMap::default(), 0.0);
+    /// For the worst values of the symbols. `None` unless the wavefronts are under `limit`.
+    pub fn excess(&self, change: Change, limit: f64) -> Option<Excess> {
+        let (mut costs, mut sum, mut accesses) = (HashMap::default(), 0.0, 0);
         let mut cost = |(number, start): Placed| {
             let start = (start as i32).rem_euclid(change.period() as i32) as u32;
             *costs.entry((number, start)).or_insert_with(|| {
@@ -78,10 +84,11 @@ impl<'a> Prover<'a> {
             })
         };
         for (member, by_flip) in self.members.iter().zip(&self.requests) {
-            let offsets = offsets(
-                possible(member, member.pattern.offset.bits),
-                change.period(),
-            );
+            let offsets = match change {
+                // A run-time row or column moves all lanes alike, however long the rows are.
+                Change::Padding { pitch, .. } if !member.runs_across(pitch) => vec![0],
+                _ => offsets(member.possible(member.pattern.offset.bits), change.period()),
+            };
             (offsets.len() * by_flip.len() <= MOST_CASES).then_some(())?;
             let before = sum;
             for (offset, warps) in offsets
@@ -98,14 +105,13 @@ impl<'a> Prover<'a> {
                 );
                 (sum < limit - ROUNDING).then_some(())?;
             }
+            accesses += usize::from(sum > before + ROUNDING);
         }
-        Some(sum)
+        Some(Excess {
+            wavefronts: sum,
+            accesses,
+        })
     }
-}
-
-/// Those of a symbol's bits that an aligned address within the block can have.
-fn possible(member: &Member, bits: u32) -> u32 {
-    bits & (SHARED_BYTES - 1) & upwards(member.request.span())
 }
 
 fn flipped(member: &Member, address: u32, by: u32) -> u32 {
