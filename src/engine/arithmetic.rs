@@ -1,8 +1,8 @@
 //! Makes all integer arithmetic `Int64`. Our columns already are, but `row_number()`, `length()`
 //! and others are not, and DataFusion would make 32 - 40 of two unsigned values 18446744073709551608.
 //!
-//! Also rounds what is cast to an integer, which DataFusion would truncate, and refuses a
-//! quotient of integers where a fraction is plainly expected.
+//! Also rounds what is cast to an integer, which DataFusion would truncate, sums a condition as 0 or 1,
+//! and refuses a quotient of integers where a fraction is plainly expected.
 
 use std::sync::{Arc, LazyLock};
 
@@ -23,6 +23,7 @@ use datafusion::sql::sqlparser::ast::BinaryOperator::{
 pub const ROUNDED: &str = "rounded";
 pub const WHOLE: &str = "whole";
 pub const FRACTION: &str = "fraction";
+pub const COUNTED: &str = "counted";
 pub const NOT_A_LIST: &str = "not a list";
 
 const TRUNCATES: &str =
@@ -48,7 +49,14 @@ impl ExprPlanner for WideArithmetic {
                     Ok(PlannerResult::Planned(cast(left, DataType::Int64)))
                 }
                 FRACTION if is_truncated(&left, schema) => plan_err!("{TRUNCATES}"),
-                NOT_A_LIST | WHOLE | FRACTION => Ok(PlannerResult::Planned(left)),
+                COUNTED
+                    if left
+                        .get_type(schema)
+                        .is_ok_and(|kind| kind == DataType::Boolean) =>
+                {
+                    Ok(PlannerResult::Planned(cast(left, DataType::Int64)))
+                }
+                COUNTED | NOT_A_LIST | WHOLE | FRACTION => Ok(PlannerResult::Planned(left)),
                 _ => Ok(PlannerResult::Original(RawBinaryExpr { op, left, right })),
             };
         }

@@ -10,7 +10,7 @@ use datafusion::sql::sqlparser::ast::{
     SetQuantifier, TableFactor, UnaryOperator, Value, VisitorMut, visit_expressions,
 };
 
-use super::arithmetic::{FRACTION, NOT_A_LIST, ROUNDED, WHOLE};
+use super::arithmetic::{COUNTED, FRACTION, NOT_A_LIST, ROUNDED, WHOLE};
 
 /// DuckDB's names for functions that DataFusion has under another.
 const SYNONYMS: [(&str, &str); 7] = [
@@ -44,18 +44,12 @@ impl VisitorMut for DuckDb {
                 );
             }
         }
-        for item in &mut select.projection {
-            match item {
-                // The column would be named after what the call becomes.
-                SelectItem::UnnamedExpr(expr @ Expr::Function(_)) if is_extreme_call(expr) => {
-                    let (alias, expr) = (Ident::with_quote('"', expr.to_string()), take(expr));
-                    *item = SelectItem::ExprWithAlias { expr, alias };
-                }
-                // `1_000` is read as `1 as _000`.
-                SelectItem::ExprWithAlias { alias, .. } if is_digit_group(alias) => {
-                    return Break(format!("write the number before `{alias}` without `_`"));
-                }
-                _ => {}
+        for item in &select.projection {
+            // `1_000` is read as `1 as _000`.
+            if let SelectItem::ExprWithAlias { alias, .. } = item
+                && is_digit_group(alias)
+            {
+                return Break(format!("write the number before `{alias}` without `_`"));
             }
         }
         Continue(())
@@ -147,12 +141,8 @@ fn refuse_ambiguous_order(query: &Query) -> ControlFlow<String> {
     else {
         return Continue(());
     };
-    let uses = |expr: &Expr, name: &Ident| {
-        let is_it = |it: &Expr| matches!(it, Expr::Identifier(it) if it == name);
-        !is_it(expr)
-            && visit_expressions(expr, |it| if is_it(it) { Break(()) } else { Continue(()) })
-                .is_break()
-    };
+    let uses =
+        |expr: &Expr, name: &Ident| !matches!(expr, Expr::Identifier(_)) && mentions(expr, name);
     for item in &select.projection {
         if let SelectItem::ExprWithAlias { expr, alias } = item
             && matches!(&select.group_by, GroupByExpr::Expressions(by, _) if by.is_empty())
@@ -243,6 +233,7 @@ fn mend_call(call: &mut Function) -> ControlFlow<String, Option<Expr>> {
         ("round", &[value, ..], _) => {
             list.args[0] = argument(marked(value.clone(), FRACTION));
         }
+        ("sum" | "avg", &[value], _) => list.args[0] = argument(marked(value.clone(), COUNTED)),
         ("string_agg", [_], _) => list.args.push(argument(quoted(","))),
         ("list_sort" | "array_sort", [_] | [_, _], _) => {
             let defaults = ["ASC", "NULLS LAST"].into_iter().skip(values.len() - 1);
@@ -266,8 +257,12 @@ fn extreme(function: &str) -> Option<OrderBySort> {
     }
 }
 
-fn is_extreme_call(expr: &Expr) -> bool {
-    matches!(expr, Expr::Function(call) if extreme(&call.name.to_string().to_lowercase()).is_some())
+pub(super) fn mentions(expr: &Expr, name: &Ident) -> bool {
+    let find = |it: &Expr| match it {
+        Expr::Identifier(it) if it == name => Break(()),
+        _ => Continue(()),
+    };
+    visit_expressions(expr, find).is_break()
 }
 
 fn is_digit_group(alias: &Ident) -> bool {

@@ -5,12 +5,12 @@ use std::sync::Mutex;
 
 use arrow::array::StringArray;
 use arrow::compute::{ilike, like};
-use datafusion::common::plan_err;
+use datafusion::common::{ScalarValue, plan_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator, lit};
 
 use super::domain::Domain;
-use super::message::suggestion;
+use super::spelling::suggestion;
 use super::{Scope, ordering};
 use crate::arch::{Device, Target};
 use crate::rules;
@@ -28,7 +28,7 @@ pub fn mend(
             if ordering::is_range(*op)
                 || matches!(op, Eq | NotEq | IsDistinctFrom | IsNotDistinctFrom) =>
         {
-            let (column, literal) = match text(left) {
+            let (column, literal) = match left.as_literal() {
                 Some(_) => (right, left),
                 None => (left, right),
             };
@@ -48,12 +48,15 @@ pub fn mend(
         }
         _ => return Ok(()),
     };
-    literals.retain(|literal| text(literal).is_some());
+    literals.retain(|literal| literal.as_literal().is_some());
     let Some(domain) = literals.first().and_then(|_| domain_of(column)) else {
         return Ok(());
     };
     for literal in literals {
-        let given = text(literal).unwrap_or_default();
+        mend_number(literal, column, &domain, is_range)?;
+        let Some(given) = text(literal) else {
+            continue;
+        };
         let mut domain = &domain;
         if is_range {
             match domain {
@@ -72,6 +75,33 @@ pub fn mend(
             Ok(meant) => *literal = lit(meant),
             Err(hint) => return plan_err!("`{column}` is never '{given}'{hint}"),
         }
+    }
+    Ok(())
+}
+
+/// Beside a number, the column itself would be cast to one, which fails.
+fn mend_number(literal: &mut Expr, column: &Expr, domain: &Domain, is_range: bool) -> Result<()> {
+    let (given, whole) = match literal.as_literal() {
+        Some(&ScalarValue::Int64(Some(number))) => (number.to_string(), Some(number)),
+        Some(ScalarValue::Float64(Some(number))) => (format!("{number:?}"), None),
+        _ => return Ok(()),
+    };
+    match (domain, whole) {
+        // 90 may stand for sm_90 alone, or for sm_90a too.
+        (Domain::Target, _) => {
+            let sm = given.parse::<Target>().map_or(90, |it| it.sm);
+            let number = match column {
+                Expr::Column(it) if it.name == "arch" => "sm".to_owned(),
+                _ => format!("arch_sm({column})"),
+            };
+            return plan_err!(
+                "`{column}` is text; compare it with 'sm_{sm}' for that one target, or compare `{number}` \
+                 with {sm} for all of that number"
+            );
+        }
+        (Domain::Version, Some(major)) if is_range => *literal = lit(major as f64),
+        (Domain::Version, None) | (Domain::SassOpcode | Domain::PtxOpcode, _) => {}
+        _ => *literal = lit(given),
     }
     Ok(())
 }
@@ -117,7 +147,7 @@ fn respell(given: &str, domain: &Domain, values: Vec<String>) -> Result<String, 
         },
         Domain::SassOpcode | Domain::PtxOpcode => match in_its_case(given, domain) {
             ref whole if let Some((opcode, rest)) = whole.split_once('.') => Err(format!(
-                "; write `opcode = '{opcode}'`, and look for '{rest}' in `modifiers`"
+                "; write `opcode = '{opcode}' and modifiers = '{rest}'`, or use `like` to allow other modifiers too"
             )),
             opcode if opcode.contains(['%', '*', ' ']) => Err("; for a pattern, use `like`".into()),
             opcode => Ok(opcode),

@@ -6,12 +6,14 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::{LogicalPlan, ScalarUDF};
 use datafusion::sql::parser::{CopyToSource, Statement};
 use datafusion::sql::sqlparser::ast::{
-    AccessExpr, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident,
-    JoinConstraint, JoinOperator, ReplaceSelectElement, ReplaceSelectItem, Select, SelectFlavor,
-    SelectItem, TableFactor, TableWithJoins, Value, VisitMut, VisitorMut,
+    AccessExpr, Distinct, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident,
+    JoinConstraint, JoinOperator, OrderByKind, Query, ReplaceSelectElement, ReplaceSelectItem,
+    Select, SelectFlavor, SelectItem, TableFactor, TableWithJoins, Value, VisitMut, VisitorMut,
 };
 
 use super::duckdb::DuckDb;
+use super::headings::Headings;
+use super::message::blame_alias;
 use crate::error::Error;
 
 pub async fn plan(
@@ -19,9 +21,11 @@ pub async fn plan(
     mut statement: Statement,
 ) -> datafusion::error::Result<LogicalPlan> {
     let functions = crate::functions::functions();
+    let mut headings = Headings::default();
+    visit(&mut statement, &mut headings)?;
     visit(&mut statement, &mut Rewriter { functions })?;
     visit(&mut statement, &mut DuckDb)?;
-    state.statement_to_plan(statement).await
+    (state.statement_to_plan(statement).await).map_err(|it| blame_alias(it, &headings.aliases))
 }
 
 pub(super) fn visit(
@@ -48,6 +52,11 @@ struct Rewriter<'a> {
 
 impl VisitorMut for Rewriter<'_> {
     type Break = String;
+
+    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<String> {
+        number_distinct_keys(query);
+        Continue(())
+    }
 
     fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<String> {
         // A bare `from kernels` would give rows with no columns.
@@ -125,6 +134,30 @@ impl Rewriter<'_> {
         let unnamed = |value: Option<_>| FunctionArg::Unnamed(value.unwrap_or_else(null));
         list.args = placed.into_iter().map(unnamed).collect();
         Continue(())
+    }
+}
+
+/// `select distinct f(x) … order by f(x)` would be refused, as if `f(x)` were not selected.
+fn number_distinct_keys(query: &mut Query) {
+    let order = query.order_by.as_mut().map(|it| &mut it.kind);
+    let (Some(select), Some(OrderByKind::Expressions(keys))) = (query.body.as_select(), order)
+    else {
+        return;
+    };
+    if select.distinct != Some(Distinct::Distinct) {
+        return;
+    }
+    // Past a `*`, positions are not known.
+    let selected = select.projection.iter().map_while(|item| match item {
+        SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } => Some(expr),
+        _ => None,
+    });
+    for key in keys {
+        if !matches!(key.expr, Expr::Identifier(_) | Expr::Value(_))
+            && let Some(place) = selected.clone().position(|it| *it == key.expr)
+        {
+            key.expr = Expr::value(Value::Number((place + 1).to_string(), false));
+        }
     }
 }
 

@@ -1,14 +1,16 @@
 //! The rows of all rules together, which `findings` ranks.
 
 use arrow::datatypes::DataType::{self, Float64, Int64, Utf8View};
-use datafusion::common::{ScalarValue, plan_datafusion_err, plan_err};
+use datafusion::common::{ScalarValue, plan_err};
 use datafusion::error::Result;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Union, cast, col, lit};
 
 use super::access::is_query;
-use super::message::{explain, suggestion};
+use super::message::explain;
+use super::spelling::suggestion;
 use super::{parse, rewrite};
+use crate::error::Error;
 use crate::rules::Rule;
 
 pub const NAME: &str = "_rule_matches";
@@ -44,7 +46,7 @@ pub async fn plan(state: &SessionState, rules: &[Rule]) -> Result<LogicalPlan> {
     }
     let mut plans = Vec::new();
     for rule in rules {
-        let named = |error| plan_datafusion_err!("{}: {}", rule.origin, explain(error));
+        let named = |error| Error::Query(format!("{}: {}", rule.origin, explain(error)));
         let plan = IN_RULE.scope((), plan_rule(state, rule)).await;
         plans.push(plan.map_err(named)?.into());
     }

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use datafusion::logical_expr::{Expr, Operator, binary_expr, col, lit};
 use regex::Regex;
 
-use super::message::suggestion;
+use super::spelling::suggestion;
 use crate::arch::{Device, Form, Target, Variant};
 use crate::error::Error;
 use crate::estimate::Argument;

@@ -39,6 +39,7 @@ mod slt;
 mod solve;
 mod sql_command;
 mod support;
+mod teaching;
 mod triton_advice;
 mod unknowns;
 mod vendor;
