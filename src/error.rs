@@ -15,6 +15,15 @@ pub enum Error {
         /// The cause.
         message: String,
     },
+    /// A source file could not be compiled.
+    #[error("{}: {said}", one_line(path))]
+    #[non_exhaustive]
+    Compiler {
+        /// The file.
+        path: String,
+        /// Why not, and from the second line on all that the compiler said.
+        said: String,
+    },
     /// A statement is wrong, refused, or failed while it ran.
     #[error("{0}")]
     Query(String),
@@ -35,7 +44,9 @@ impl Error {
 
 impl From<Problem> for Error {
     fn from(Problem { path, fault, .. }: Problem) -> Self {
-        let message = fault.message;
-        Self::Input { path, message }
+        match (fault.kind, fault.message) {
+            (FaultKind::NotAssembled, said) => Self::Compiler { path, said },
+            (_, message) => Self::Input { path, message },
+        }
     }
 }

@@ -21,4 +21,5 @@ pub mod profile;
 pub mod ptx;
 pub mod sass;
 pub mod sync;
+pub mod toolkit;
 pub mod units;

@@ -5,7 +5,8 @@
 with owners as (
   select rank, unnest(array_append(callee_ids, function_id)) as function_id from hot_kernels where function_id is not null
 ), found as (
-  select rank, path, arch, rule, severity, confidence, score, evidence, suggestion, bottleneck, bottleneck_rank, source_file, line, pc
+  select rank, path, arch, rule, severity, confidence, score, evidence, suggestion, bottleneck, bottleneck_rank, source_file, line, pc,
+    time_us, speedup, saved_us, is_masked
   from findings join owners using (function_id)
   -- Nothing is at stake in code that never ran.
   where score > 0

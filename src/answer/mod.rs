@@ -24,6 +24,8 @@ pub struct Answer {
     /// `Some` if the command passes or fails its inputs: whether it found something.
     pub(crate) has_found: Option<bool>,
     pub(crate) is_refused: bool,
+    /// Problems of this kind are in its rows, and need no warning too.
+    pub(crate) in_rows: Option<FaultKind>,
     /// The few values that a document or a page has beside its rows.
     pub(crate) facts: Object,
     /// Where source files may be read, and what their paths are relative to.
@@ -54,14 +56,14 @@ impl Answer {
         let mut all = Vec::new();
         if let Some(Lease { connection, .. }) = &self.lease {
             // A command that judges has said for itself what a problem means for its verdict.
-            let (errors, warnings) =
-                connection
-                    .problems()
-                    .into_iter()
-                    .partition::<Vec<_>, _>(|it| {
-                        it.in_named_input && self.has_found.is_none()
-                            || it.fault.kind == FaultKind::Changed
-                    });
+            let (errors, warnings) = connection
+                .problems()
+                .into_iter()
+                .filter(|it| Some(it.fault.kind) != self.in_rows)
+                .partition::<Vec<_>, _>(|it| {
+                    it.in_named_input && self.has_found.is_none()
+                        || it.fault.kind == FaultKind::Changed
+                });
             all.extend(Diagnostic::of_problems(Level::Warning, &warnings));
             all.extend(Diagnostic::of_problems(Level::Error, &errors));
             if connection.has_empty_input() {

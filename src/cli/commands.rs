@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Arg, Args};
 
 use super::args::{Common, Format, OutputArgs, offer};
 use super::output::refuse_clashes;
@@ -11,6 +11,7 @@ use super::run::{on_inputs, on_sides};
 use super::{gate, queries, repl, schema, setup, sql};
 use crate::answer::Verdict;
 use crate::commands::{self as library, Command};
+use crate::toolkit::Tool;
 
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
@@ -121,8 +122,16 @@ pub enum Subcommand {
         #[arg(long, hide = true)]
         allow_unverified_arch: bool,
     },
-    /// Assemble PTX under a ladder of register caps, and show spills against occupancy
-    #[command(mut_arg("inputs", |it| it.value_name("PTX").num_args(1).help("A PTX file, as `nvcc -ptx` writes it")))]
+    /// Compile a kernel under each combination of some macros, and rank the variants by estimated time
+    #[command(mut_arg("inputs", |it| it.value_name("SRC").help("A .cu file, or a Triton cache or cubins to rank as they are")))]
+    #[command(mut_arg("define", replaced), mut_arg("threads", replaced))]
+    #[command(mut_arg("grid", replaced), mut_arg("smem_dynamic", replaced))]
+    #[command(after_help = "Examples:\n  \
+        cuxray tune gemm.cu -D BM=64,128 -D BN=64,128 --threads 'BM*BN/64' --grid '4096/BN, 4096/BM' --arg 3=4096\n  \
+        cuxray tune ~/.triton/cache --kernel softmax --grid 8192 --arg 2=4096")]
+    Tune(Inputs<library::Tune>),
+    /// Build a kernel under a ladder of register caps, and show spills against occupancy
+    #[command(mut_arg("inputs", |it| it.value_name("SRC").num_args(1).help("A .cu file, or a PTX file as `nvcc -ptx` writes it")))]
     #[command(after_help = "Example: cuxray tune-regs kernel.ptx --threads 256")]
     TuneRegs(Inputs<library::TuneRegs>),
     /// Show what changed between two builds
@@ -152,8 +161,16 @@ pub enum Subcommand {
     },
     /// Find the spills of a bundled example
     Demo(sql::DemoArgs),
-    /// Install ptxas, for the machine code of .ptx files
+    /// Install nvcc or ptxas, for the machine code of .cu and .ptx files
     Setup(setup::Args),
+    /// Say which tools, GPUs and JIT caches this machine has
+    Doctor {
+        /// First install nvcc and ptxas, as `cuxray setup nvcc` does, unless both are found
+        #[arg(long)]
+        fetch: bool,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
 }
 
 const LOADING_DEVICES: &str =
@@ -161,6 +178,12 @@ const LOADING_DEVICES: &str =
 const ROOFLINE_DEVICE: &str =
     "A product or an architecture [default: the largest GPU that each kernel is built for]";
 const CACHES: &str = "Cache folders or cubins [default: $TRITON_CACHE_DIR, else ~/.triton/cache]";
+
+/// For a shared flag whose name a command gives to one of its own.
+fn replaced(flag: Arg) -> Arg {
+    let long = format!("shared-{}", flag.get_id());
+    flag.long(long).short(None).hide(true)
+}
 
 #[derive(Args)]
 pub struct Inputs<T: Args> {
@@ -244,6 +267,7 @@ impl Subcommand {
             Self::Solve(args) => args.run(),
             Self::Why(args) => args.run(),
             Self::Sched { args, .. } => args.run(),
+            Self::Tune(args) => args.run(),
             Self::TuneRegs(args) => args.run(),
             Self::Diff(it) => on_sides(&it.options, [&it.old, &it.new], &it.common),
             Self::Compare(it) => on_sides(&it.options, [&it.old, &it.new], &it.common),
@@ -255,6 +279,12 @@ impl Subcommand {
             } => on_inputs(&options, &inputs, &only(output, false)),
             Self::Demo(args) => sql::demo(args),
             Self::Setup(args) => setup::run(args),
+            Self::Doctor { fetch, output } => {
+                if fetch && Tool::ALL.iter().any(|it| it.find().is_empty()) {
+                    setup::set_up(Tool::Nvcc)?;
+                }
+                on_inputs(&library::Doctor {}, &[], &only(output, false))
+            }
         }
     }
 }

@@ -21,6 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::answer::Verdict;
+use crate::error::Error;
 use crate::{container, pending};
 use progress::tell;
 
@@ -77,7 +78,10 @@ pub fn main() -> ExitCode {
         }
     };
     let outcome = stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run).unwrap_or_else(|error| {
-        tell("error", format_args!("{error:#}"));
+        match error.downcast_ref() {
+            Some(Error::Compiler { .. }) => progress::tell_compilers(&format!("{error:#}")),
+            _ => tell("error", format_args!("{error:#}")),
+        }
         Verdict::CouldNotTell
     });
     ExitCode::from(outcome as u8)

@@ -79,18 +79,24 @@ fn paint(work: crate::engine::Progress, start: u64) {
     {
         return;
     }
-    let (scanned, planned) = (work.bytes_scanned, work.bytes_planned);
-    let template = match planned {
-        _ if scanned < planned => "{spinner} scanning [{bar:30}] {bytes} of {total_bytes}",
-        _ => "{spinner} working, {msg} files read",
+    let [scanned, planned] =
+        [work.bytes_scanned, work.bytes_planned].map(|it| it.saturating_sub(start));
+    let (template, done, all) = match (work.compiles_done, work.compiles_planned) {
+        (done, all) if done < all => ("{spinner} compiling [{bar:30}] {pos} of {len}", done, all),
+        _ if scanned < planned => (
+            "{spinner} scanning [{bar:30}] {bytes} of {total_bytes}",
+            scanned,
+            planned,
+        ),
+        _ => ("{spinner} working, {msg} files read", 0, 0),
     };
     let bar = screen.bar.get_or_insert_with(ProgressBar::no_length);
     if let Ok(style) = ProgressStyle::with_template(template) {
         bar.set_style(style.progress_chars("=> "));
     }
     bar.update(|state| {
-        state.set_len(planned.saturating_sub(start));
-        state.set_pos(scanned.saturating_sub(start));
+        state.set_len(all);
+        state.set_pos(done);
     });
     bar.set_message(work.files_read.to_string());
     bar.tick();
@@ -103,4 +109,16 @@ pub fn tell(level: &str, message: impl std::fmt::Display) {
     let lines: Vec<_> = message.lines().map(crate::render::terminal_safe).collect();
     // The bar keeps a later line from passing for a message of its own, or for a command to CI.
     let _ = writeln!(std::io::stderr(), "{level}: {}", lines.join("\n  | "));
+}
+
+/// An error whose later lines are a compiler's. They stay as they are, so that editors find their places.
+pub fn tell_compilers(message: &str) {
+    let mut lines = message.lines();
+    tell("error", lines.next().unwrap_or_default());
+    for line in lines {
+        let is_for_ci = line.trim_start().starts_with("::");
+        let parts = Vec::from_iter(line.split('\t').map(crate::render::terminal_safe));
+        let bar = if is_for_ci { "  | " } else { "" };
+        let _ = writeln!(std::io::stderr(), "{bar}{}", parts.join("\t"));
+    }
 }

@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Error, Result, bail};
 use regex::Regex;
 
 use crate::arch::{Device, Dim3};
-use crate::commands::{self, Devices};
+use crate::commands::{self, Axis, Devices};
 use crate::engine::{ArchPattern, Scope};
 use crate::estimate::Argument;
 use crate::ingest::{LaunchOptions, ListingResources};
+use crate::toolkit::{check_flags, define_flag, split_flags};
+
+pub const COMPILING: &str = "Compiling";
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Scope")]
@@ -47,6 +50,18 @@ pub struct ScopeArgs {
     /// Further rules for `findings`: a .sql file, or a folder of them
     #[arg(long, value_name = "PATH")]
     pub rules: Vec<PathBuf>,
+    /// A macro for .cu files
+    #[arg(long, short = 'D', value_name = "NAME=VALUE", help_heading = COMPILING)]
+    pub define: Vec<Axis>,
+    /// A folder of headers
+    #[arg(long, short = 'I', value_name = "DIR", help_heading = COMPILING)]
+    pub include_dir: Vec<String>,
+    /// Any other flags for nvcc, such as --flag=--use_fast_math
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, help_heading = COMPILING)]
+    pub flag: Vec<String>,
+    /// The compile_commands.json with their flags [default: the nearest above each, or in a `build` there]
+    #[arg(long, value_name = "PATH", help_heading = COMPILING)]
+    pub compile_commands: Option<PathBuf>,
 }
 
 impl ScopeArgs {
@@ -64,6 +79,8 @@ impl ScopeArgs {
             kernel: self.kernel.clone(),
             archs: self.arch.clone(),
             rules: self.rules.clone(),
+            flags: self.flags()?,
+            compile_commands: self.compile_commands.clone(),
             launch,
             listing: ListingResources {
                 regs: self.regs,
@@ -71,6 +88,23 @@ impl ScopeArgs {
             },
             ..Scope::default()
         })
+    }
+
+    fn flags(&self) -> Result<Vec<String>> {
+        let mut flags = Vec::from_iter(self.include_dir.iter().map(|it| format!("-I{it}")));
+        for axis in &self.define {
+            match &axis.defines()[..] {
+                [define] => flags.push(define_flag(define)),
+                _ => bail!(
+                    "-D {} has several values, which only `cuxray tune` tries",
+                    axis.name
+                ),
+            }
+        }
+        for text in &self.flag {
+            flags.extend(split_flags(text).map_err(Error::msg)?);
+        }
+        check_flags(&flags).map(|()| flags).map_err(Error::msg)
     }
 
     /// A query's own parameter `device` takes the flag. If it names GPUs, they are those of the launch too.

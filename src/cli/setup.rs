@@ -1,4 +1,4 @@
-//! `cuxray setup`: installs the one outside tool that cuxray can use.
+//! `cuxray setup`: installs the outside tools that cuxray can use.
 
 use std::fs;
 use std::path::Path;
@@ -9,16 +9,10 @@ use anyhow::{Context, Result, bail};
 use super::progress::tell;
 use crate::answer::Verdict;
 use crate::pending::{self, Temporary};
-use crate::ptx::ptxas;
+use crate::toolkit::Tool;
 
-const PACKAGE: &str = "nvidia-cuda-nvcc";
-const VERSION: &str = "13.5.37";
-/// The wheels for Linux on x86-64 and AArch64, and for Windows.
-const SHA256: [&str; 3] = [
-    "f5c4f7ead5d964fb4af42bbf1e6d3ec3c1e6e9d83b53749f691d387e7fcaa3a7",
-    "588eda18eb5076ae859fe272844b526459228af22df0b117f54eec3aa82bc9c8",
-    "2e33114ed3109eabfaa820cf8ddd534d0b98c47065f8390a56e6eaae04dcca31",
-];
+/// For Linux on x86-64 and AArch64, and for Windows. The first has ptxas, and nvcc needs them all.
+const WHEELS: &str = include_str!("wheels.txt");
 /// Ways to start pip, the most reliable first.
 const PIPS: [&[&str]; 4] = [
     &["python3", "-m", "pip"],
@@ -29,43 +23,57 @@ const PIPS: [&[&str]; 4] = [
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// NVIDIA's assembler, which gives .ptx files their machine code. NVIDIA's licence applies to it
-    #[arg(value_parser = ["ptxas"])]
+    /// nvcc compiles .cu files, and comes with ptxas, which assembles .ptx files. NVIDIA's licence applies to both
+    #[arg(value_parser = Tool::ALL.map(Tool::name))]
     tool: String,
 }
 
 pub fn run(Args { tool }: Args) -> Result<Verdict> {
+    let chosen = Tool::ALL.into_iter().filter(|it| it.name() == tool);
+    chosen
+        .map(set_up)
+        .collect::<Result<()>>()
+        .map(|()| Verdict::Fine)
+}
+
+pub fn set_up(tool: Tool) -> Result<()> {
     let folder =
-        ptxas::own_packages().context("cannot tell where to install; set HOME or XDG_DATA_HOME")?;
-    let is_current = folder
-        .join(format!("{}-{VERSION}.dist-info", PACKAGE.replace('-', "_")))
-        .is_dir();
-    if !is_current || ptxas::in_packages(&folder).is_none() {
+        (tool.own_packages()).context("cannot tell where to install; set HOME or XDG_DATA_HOME")?;
+    let wheels =
+        Vec::from_iter(
+            WHEELS
+                .lines()
+                .take(if tool == Tool::Ptxas { 1 } else { usize::MAX }),
+        );
+    let pins = Vec::from_iter(wheels.iter().filter_map(|it| it.split(' ').next()));
+    let is_there = |pin: &&str| {
+        folder
+            .join(pin.replace('-', "_").replace("==", "-") + ".dist-info")
+            .is_dir()
+    };
+    if !pins.iter().all(is_there) || tool.in_packages(&folder).is_empty() {
         tell(
             "setup",
-            format_args!("installing {PACKAGE} {VERSION} with pip"),
+            format_args!("installing {} with pip", pins.join(" ")),
         );
-        install(&folder).with_context(|| format!("cannot install into {}", folder.display()))?;
+        install(tool, &wheels, &folder)
+            .with_context(|| format!("cannot install into {}", folder.display()))?;
     }
-    let program = ptxas::in_packages(&folder)
-        .with_context(|| format!("{} has no {tool}", folder.display()))?;
-    tell(
-        "setup",
-        format_args!("{tool} {VERSION} is at {}", program.display()),
-    );
-    Ok(Verdict::Fine)
+    for program in tool.in_packages(&folder) {
+        tell(
+            "setup",
+            format_args!("{} is at {}", tool.name(), program.display()),
+        );
+    }
+    Ok(())
 }
 
 /// Fills a new folder and then renames it, so that a failure leaves what was there.
-fn install(folder: &Path) -> Result<()> {
+fn install(tool: Tool, wheels: &[&str], folder: &Path) -> Result<()> {
     let parent = folder.parent().unwrap_or(folder);
     fs::create_dir_all(parent)?;
     let scratch = Temporary::folder(parent)?;
-    let hashes = SHA256.map(|hash| format!(" --hash=sha256:{hash}")).concat();
-    fs::write(
-        scratch.path().join("requirements.txt"),
-        format!("{PACKAGE}=={VERSION}{hashes}\n"),
-    )?;
+    fs::write(scratch.path().join("requirements.txt"), wheels.join("\n"))?;
     // `python -m` imports from the current folder, so it runs in ours.
     let pip = |words: &[&str]| {
         let mut command = Command::new(words[0]);
@@ -97,9 +105,10 @@ fn install(folder: &Path) -> Result<()> {
             ]),
     )?;
     let packages = scratch.path().join("packages");
-    if !status.success() || ptxas::in_packages(&packages).is_none() {
+    if !status.success() || tool.in_packages(&packages).is_empty() {
+        let name = tool.name();
         bail!(
-            "pip did not deliver ptxas ({status}); NVIDIA builds it for Linux and Windows only\n{said}"
+            "pip did not deliver {name} ({status}); NVIDIA builds it for Linux and Windows only\n{said}"
         );
     }
     if folder.exists() {

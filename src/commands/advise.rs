@@ -136,8 +136,19 @@ impl Steps for Advise {
             are_folded: are_folded && !are_measured,
             are_measured,
         };
+        let may_be_timed = are_measured || plan.call.connection.scope().launch.grid.is_some();
         match plan.call.view {
+            View::Text if may_be_timed => {
+                plan.add("findings", layout, findings)?;
+                let top = (!all).then(|| top.unwrap_or(FIRST_SCREEN));
+                let clean = stock("advise/clean_lines").with_optional("top", top);
+                plan.add("clean", Layout::Paragraph, clean)?
+            }
             View::Text => plan.add("findings", layout, findings)?,
+            View::Document if may_be_timed => {
+                plan.data("findings", findings)?;
+                plan.data("clean", stock("advise/clean"))?
+            }
             View::Document => plan.data("findings", findings)?,
             View::Annotations => {
                 let rules = rules::all(&plan.call.connection.scope().rules)?;

@@ -13,6 +13,7 @@ use crate::export::Exporter;
 use crate::ingest::is_profile;
 use crate::queries::Argument;
 use crate::schema::MAIN;
+use crate::toolkit::is_source;
 
 /// Write the tables as Parquet, for fleets and other engines
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -49,6 +50,12 @@ impl Steps for Export {
         let (exporter, mut rows) = (Exporter::new(&self.to, labels, &self.tables)?, Vec::new());
         // Launches are matched as they are exported, so profiles go into one artifact with their binaries.
         let inputs = &call.connection.paths()[MAIN];
+        if let Some(source) = inputs.iter().find(|it| it.is_file() && is_source(it)) {
+            bail!(
+                "{}: it is source, and an export needs the file that you ship",
+                source.display()
+            );
+        }
         let profiles = inputs
             .iter()
             .filter(|it| inputs.len() > 1 && is_profile(it))

@@ -63,7 +63,7 @@ impl Steps for Loads {
             plan.answer.tell(Level::Warning, why);
         }
         (plan.call.connection)
-            .change_scope(|scope| (scope.archs, scope.caps) = (Vec::new(), Some(Vec::new())));
+            .change_scope(|scope| (scope.archs, scope.variants) = (Vec::new(), Some([].into())));
         plan.provide(
             (stock("loads")
                 .with("device", names.join(","))

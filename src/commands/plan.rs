@@ -189,6 +189,14 @@ impl Plan {
         if self.opens_inputs {
             connection.open()?;
         }
+        // A script may say how to compile.
+        if !self
+            .steps
+            .iter()
+            .any(|it| it.access != Access::Stock && Effect::of(&it.statement) == Effect::Sets)
+        {
+            connection.compile()?;
+        }
         for at in 0..self.steps.len() {
             let sql = self.script_of(self.steps[at].needs.iter().copied().chain([at]));
             (self.steps[at].section.iter_mut()).for_each(|section| section.sql = sql.clone());

@@ -65,7 +65,7 @@ impl Steps for Size {
             "give --filter or --kernel, not both"
         );
         (plan.call.connection)
-            .change_scope(|scope| (scope.kernel, scope.caps) = (None, Some(Vec::new())));
+            .change_scope(|scope| (scope.kernel, scope.variants) = (None, Some([].into())));
         let filter = (self.filter.as_ref().map(|it| format!("(?i){it}")))
             .or(scope.kernel.map(|it| it.to_string()));
         let label = if self.mangled {

@@ -10,11 +10,12 @@ use super::plan::{Context, Plan, Steps, stock};
 use crate::answer::{Answer, Chart, Layout, Section};
 use crate::container::FileKind;
 use crate::schema::MAIN;
+use crate::toolkit::Configuration;
 use crate::value::text;
 
 const CAPS: [u32; 10] = [24, 32, 40, 48, 64, 80, 96, 128, 168, 255];
 
-/// Assemble PTX under a ladder of register caps, and show spills against occupancy
+/// Build a kernel under a ladder of register caps, and show spills against occupancy
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct TuneRegs {
     /// The values of -maxrregcount to try, besides no cap [default: 24,32,40,48,64,80,96,128,168,255]
@@ -32,10 +33,18 @@ impl Steps for TuneRegs {
         } else {
             &self.caps[..]
         });
-        let caps = caps.into_iter().copied().map(Some).chain([None]).collect();
-        plan.call
-            .connection
-            .change_scope(|scope| scope.caps = Some(caps));
+        let under = |max_regs| Configuration {
+            max_regs,
+            ..Configuration::default()
+        };
+        let variants = caps
+            .into_iter()
+            .copied()
+            .map(Some)
+            .chain([None])
+            .map(under)
+            .collect();
+        (plan.call.connection).change_scope(|scope| scope.variants = Some(variants));
         let block = plan.call.connection.scope().launch.block;
         plan.answer
             .facts
@@ -55,9 +64,9 @@ impl Steps for TuneRegs {
             .unwrap_or_default();
         let (path, mut trials) = (path.display(), answer.objects("rows"));
         if !(call.connection.readers())
-            .any(|it| matches!(&it.files[..], [file] if file.kind == FileKind::Ptx))
+            .any(|it| matches!(&it.files[..], [file] if matches!(file.kind, FileKind::Ptx | FileKind::Source)))
         {
-            bail!("{path}: not a PTX file; `nvcc -ptx` writes one");
+            bail!("{path}: neither a .cu nor a PTX file; `nvcc -ptx` writes one");
         } else if let Some(problem) = call.connection.problems().first() {
             bail!("{problem}");
         } else if trials.is_empty() {

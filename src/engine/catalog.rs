@@ -30,6 +30,9 @@ tokio::task_local! {
     pub static IS_BUILT_IN: Vec<&'static str>;
 }
 
+/// `fixes`, but empty where no kernel can have a time, so that `findings` does not read the inputs again in vain.
+const KNOWN_FIXES: &str = "_known_fixes";
+
 /// Gives the session's current state, while the session lasts.
 pub type StateSource = Arc<dyn Fn() -> Option<SessionState> + Send + Sync>;
 
@@ -49,10 +52,11 @@ impl Catalog {
             .into_iter()
             .try_for_each(|name| scope.set(name, ""))?;
         let attachment = self.attachment.clone();
-        let inputs = Arc::new(move || Ok(attachment.open()?.reader.clone()));
+        let inputs = Arc::new(move || attachment.compiled());
         let (kernel, launch, listing) = (scope.kernel.clone(), scope.launch.clone(), scope.listing);
         let launch = LaunchOptions {
             for_every_image: !scope.archs.is_empty(),
+            configurations: scope.variants.clone().unwrap_or_default(),
             ..launch
         };
         let live = LazyTable::new(
@@ -218,6 +222,15 @@ impl SchemaProvider for Catalog {
         if name == rule_matches::NEEDS {
             let needs = rule_matches::needs(&rules::all(&lock(&self.attachment.scope).rules)?)?;
             return Ok(Some(Arc::new(ViewTable::new(needs, None))));
+        }
+        if name == KNOWN_FIXES {
+            let fixes = schema::table("fixes").expect("it is in the schema");
+            let has_grid = lock(&self.attachment.scope).launch.grid.is_some();
+            let may_be_timed = has_grid || self.attachment.may_have_launches();
+            return match may_be_timed && !self.attachment.database.has_exports() {
+                true => self.scoped(fixes).map(Some),
+                false => Ok(Some(Arc::new(EmptyTable::new(fixes.arrow())))),
+            };
         }
         let is_shadowed = self.created.table_exist(name) && IS_BUILT_IN.try_get().is_err();
         let Some(definition) = schema::table(name).filter(|_| !is_shadowed) else {

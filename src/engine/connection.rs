@@ -69,6 +69,12 @@ impl Connection {
         named.try_for_each(|it| it.open().map(drop))
     }
 
+    /// Runs nvcc on the sources among them, which a scan would otherwise do.
+    pub fn compile(&self) -> Result<(), Error> {
+        let mut opened = self.attachments().filter(|it| it.opened.get().is_some());
+        opened.try_for_each(|it| it.compiled().map(drop))
+    }
+
     /// Opens inputs for this connection alone, replacing any of that name.
     pub fn attach(&self, name: &str, paths: Vec<PathBuf>) -> Result<(), Error> {
         let attachment = self.attachment(Database::new(paths, self.cache.clone()).into());
@@ -326,9 +332,28 @@ impl Connection {
             _ => return Ok(false),
         };
         match variable.strip_prefix("cuxray.") {
-            Some(name) => lock(&self.scope).set(name, value).map(|()| true),
+            Some(name) => {
+                let before = self.scope().assembly();
+                lock(&self.scope).set(name, value)?;
+                if self.scope().assembly() != before {
+                    self.reassemble()?;
+                }
+                Ok(true)
+            }
             None => Ok(false),
         }
+    }
+
+    /// Inputs with source or PTX among them are opened anew, for the images that the settings now ask for.
+    fn reassemble(&self) -> Result<(), Error> {
+        let attachments = lock(&self.attachments).clone();
+        let depends = |it: &Attachment| {
+            it.opened
+                .get()
+                .is_some_and(|it| it.reader.depend_on_assembly())
+        };
+        (attachments.iter().filter(|it| depends(it.1)))
+            .try_for_each(|(name, it)| self.register(name, self.attachment(it.database.clone())))
     }
 
     /// A user's table may take a built-in name, so that a new built-in table breaks no script.

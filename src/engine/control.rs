@@ -33,6 +33,10 @@ pub struct Progress {
     pub bytes_scanned: u64,
     /// Bytes of those that the scans begun so far have to visit.
     pub bytes_planned: u64,
+    /// Runs of nvcc that have ended.
+    pub compiles_done: u64,
+    /// Those that are needed.
+    pub compiles_planned: u64,
 }
 
 impl Control {
@@ -49,6 +53,8 @@ impl Control {
             functions_analysed: self.work.functions_analysed.get(),
             bytes_scanned: self.work.bytes_scanned.get(),
             bytes_planned: self.work.bytes_planned.get(),
+            compiles_done: self.work.compiles_done.get(),
+            compiles_planned: self.work.compiles_planned.get(),
         }
     }
 

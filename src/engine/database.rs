@@ -22,6 +22,7 @@ pub struct Database {
     cache: Arc<Cache>,
     /// One for each way to assemble its PTX files. With `None` it has none.
     indexes: Mutex<Vec<(Option<Assembly>, Index)>>,
+    compiling: Mutex<()>,
 }
 
 impl Database {
@@ -38,6 +39,7 @@ impl Database {
             exports,
             cache,
             indexes,
+            compiling: Mutex::default(),
         }
     }
 
@@ -107,6 +109,13 @@ impl Attachment {
     pub fn may_have_launches(&self) -> bool {
         self.open()
             .is_ok_and(|it| it.dataset.has_launches || it.reader.profiles().next().is_some())
+    }
+
+    /// The inputs, once nvcc has been run on the sources among them.
+    pub fn compiled(&self) -> Result<Arc<Reader>, Error> {
+        let reader = &self.open()?.reader;
+        let _alone = lock(&self.database.compiling);
+        Ok(reader.compile().map(|()| reader.clone())?)
     }
 
     pub fn open(&self) -> Result<&Opened, Error> {

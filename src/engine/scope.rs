@@ -6,6 +6,7 @@ use std::fmt;
 use std::num::ParseIntError;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use datafusion::logical_expr::{Expr, Operator, binary_expr, col, lit};
 use regex::Regex;
@@ -16,8 +17,9 @@ use crate::error::Error;
 use crate::estimate::Argument;
 use crate::ingest::{Assembly, IDS_PER_IMAGE, LaunchOptions, ListingResources};
 use crate::schema::TableDef;
+use crate::toolkit::{Configuration, check_flags, join_flags, split_flags};
 
-pub const SETTINGS: [&str; 12] = [
+pub const SETTINGS: [&str; 15] = [
     "functions",
     "kernel",
     "arch",
@@ -30,6 +32,9 @@ pub const SETTINGS: [&str; 12] = [
     "regs",
     "smem",
     "rules",
+    "flags",
+    "compile_commands",
+    "variants",
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -42,8 +47,11 @@ pub struct Scope {
     pub archs: Vec<ArchPattern>,
     pub launch: LaunchOptions,
     pub listing: ListingResources,
-    /// The register caps under which PTX files are assembled, in place of none.
-    pub caps: Option<Vec<Option<u32>>>,
+    /// For nvcc.
+    pub flags: Vec<String>,
+    pub compile_commands: Option<PathBuf>,
+    /// What to make of each source and PTX file, and how to launch single images. With none, nothing is made.
+    pub variants: Option<Arc<[Configuration]>>,
     /// Files and folders of further rules for `findings`.
     pub rules: Vec<PathBuf>,
 }
@@ -107,6 +115,12 @@ impl Scope {
                 self.rules = value.into_iter().flat_map(split_paths).collect();
                 Ok(())
             }
+            "flags" => split_flags(value.unwrap_or_default())
+                .and_then(|flags| check_flags(&flags).map(|()| self.flags = flags)),
+            "compile_commands" => parse(value).map(|path| self.compile_commands = path),
+            "variants" => (value.map(serde_json::from_str::<Vec<_>>).transpose())
+                .map(|all| self.variants = all.map(Arc::from))
+                .map_err(|why| why.to_string()),
             _ => Err(format!("no such setting{}", suggestion(name, SETTINGS))),
         };
         outcome.map_err(|why| Error::Query(format!("cuxray.{name}: {why}")))
@@ -130,14 +144,24 @@ impl Scope {
             self.listing.smem.map(|bytes| bytes.to_string()),
             (join_paths(&self.rules).ok().filter(|list| !list.is_empty()))
                 .map(|list| list.display().to_string()),
+            (!self.flags.is_empty()).then(|| join_flags(&self.flags)),
+            (self.compile_commands.as_ref()).map(|path| path.display().to_string()),
+            (self.variants.as_deref().filter(|all| !all.is_empty()))
+                .and_then(|all| serde_json::to_string(all).ok()),
         ];
         (SETTINGS.into_iter().zip(values)).filter_map(|(name, value)| Some((name, value?)))
     }
 
     pub(super) fn assembly(&self) -> Assembly {
-        let targets = self.archs.iter().map(|arch| arch.0).collect();
-        let caps = self.caps.clone().unwrap_or(Assembly::default().caps);
-        Assembly { targets, caps }
+        let are_built = |all: &Arc<[Configuration]>| all.iter().all(|it| it.image_id.is_none());
+        let devices = self.launch.devices.iter();
+        Assembly {
+            targets: self.archs.iter().map(|arch| arch.0).collect(),
+            of_devices: devices.map(|it| Target::sass(it.limits.sm)).collect(),
+            flags: self.flags.clone(),
+            compile_commands: self.compile_commands.clone(),
+            configurations: self.variants.clone().filter(are_built),
+        }
     }
 
     /// Whether a row's own name is one that `--kernel` asks for.

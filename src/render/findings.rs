@@ -11,6 +11,7 @@ use super::prose::Prose;
 use super::{markdown_safe, palette, terminal_safe};
 use crate::answer::{Answer, Section};
 use crate::names::shorten;
+use crate::units::human_time;
 use crate::value::{Object, objects};
 
 /// An editor shows a message in one line, where the name must leave room for the advice.
@@ -42,6 +43,10 @@ pub struct Finding {
     pub pc: Option<i64>,
     pub source_file: Option<String>,
     pub line: Option<i64>,
+    pub time_us: Option<f64>,
+    pub speedup: Option<f64>,
+    pub saved_us: Option<f64>,
+    is_masked: Option<bool>,
 }
 
 impl Finding {
@@ -59,8 +64,20 @@ impl Finding {
         let evidence = self.evidence.as_deref().unwrap_or(&self.rule);
         let suggestion = self.suggestion.as_deref().unwrap_or_default();
         let text = format!("{}. {suggestion}", evidence.trim_end_matches('.'));
-        text.trim_end().to_owned()
+        text.trim_end().to_owned() + &self.price().unwrap_or_default()
     }
+
+    fn price(&self) -> Option<String> {
+        let (speedup, saved) = (self.speedup?, microseconds(self.saved_us?));
+        Some(match self.is_masked? {
+            true => format!(" That would save about {saved} once the rest is fixed."),
+            false => format!(" That would save about {saved}, a speed-up of {speedup:.2}."),
+        })
+    }
+}
+
+fn microseconds(time: f64) -> String {
+    human_time((1000.0 * time) as i64)
 }
 
 /// No slice is empty.
@@ -151,13 +168,18 @@ pub fn for_editors(answer: &Answer, out: &mut dyn Write) -> Result<()> {
 
 fn about(of_function: &[Finding], is_folded: bool) -> String {
     let Finding {
-        path, instances, ..
+        path,
+        instances,
+        time_us,
+        ..
     } = &of_function[0];
     let verdict = match [1, 2].map(|rank| bottleneck(of_function, rank)) {
         [Some(primary), Some(secondary)] => format!("Bottleneck: {primary}, then {secondary}. "),
         [Some(primary), None] => format!("Bottleneck: {primary}. "),
         _ => String::new(),
     };
+    let time = time_us.map(|it| format!("About {} a launch. ", microseconds(it)));
+    let verdict = time.unwrap_or_default() + &verdict;
     match is_folded && *instances > 1 {
         true => format!("{verdict}In {path}; the worst of {instances} instances with findings."),
         false => format!("{verdict}In {path}."),

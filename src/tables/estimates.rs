@@ -144,6 +144,6 @@ fn whole(count: f64) -> i64 {
 }
 
 /// Further digits would only differ from one machine's mathematics library to the next.
-fn rounded(figure: f64) -> f64 {
+pub(super) fn rounded(figure: f64) -> f64 {
     (figure * 100.0).round() / 100.0
 }

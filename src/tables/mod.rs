@@ -22,6 +22,7 @@ mod cfg_loops;
 mod estimates;
 mod files;
 mod filter;
+mod fixes;
 mod functions;
 mod gpus;
 mod images;
@@ -53,6 +54,7 @@ mod stub;
 mod tests;
 mod text;
 mod together;
+mod variants;
 
 pub use pipeline::ScanOptions;
 pub use scan::LazyTable;
@@ -173,6 +175,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "estimates" => &estimates::TABLE,
         "executions" => &estimates::EXECUTIONS,
         "files" => &files::TABLE,
+        "fixes" => &fixes::TABLE,
         "functions" => &functions::TABLE,
         "gpus" => &gpus::TABLE,
         "images" => &images::TABLE,
@@ -195,6 +198,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "slices" => &slices::TABLE,
         "spill_sites" => &spill_sites::TABLE,
         "stretches" => &stretches::TABLE,
+        "variants" => &variants::TABLE,
         _ => return None,
     })
 }

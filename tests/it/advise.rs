@@ -50,7 +50,7 @@ fn the_rules_share_their_scans() {
     // Once for each of the tables that the stock rules read, of which `kernels` and `functions` analyse nothing.
     assert_has(
         &stats("select * from findings where name = 'sfu_heavy'"),
-        " 5 images read, 3 functions",
+        " 6 images read, 4 functions",
     );
     assert!(stats("select name from findings where rule = 'sfu_heavy'").contains(" 2 images read"));
 }

@@ -74,6 +74,7 @@ fn every_flag_exists() {
         "accuracy",
         "estimates",
         "memory",
+        "tuning",
     ] {
         let text = fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap();
         for flag in flag.captures_iter(&text) {
@@ -86,10 +87,11 @@ fn every_flag_exists() {
 ///
 /// - `console` and `sh`: each `cuxray` command. In `console`, the lines below it must be its
 ///   output, where a line of `…` stands for any lines.
+/// - `shellsession`: like `console`, but it needs the real nvcc.
 /// - `sql`: on `lib.so`.
 /// - Any block with a file name after its language is saved under that name, for later commands.
 ///
-/// What needs ptxas or a real library goes in a `text` block.
+/// What needs a real library goes in a `text` block.
 #[cfg(unix)]
 mod examples {
     use std::process::Command;
@@ -113,11 +115,17 @@ mod examples {
         folder
     }
 
-    fn run(folder: &Path, command: &str, shown: &[&str]) {
+    fn run(folder: &Path, command: &str, shown: &[&str], nvcc: Option<&str>) {
         let programs = Path::new(env!("CARGO_BIN_EXE_cuxray")).parent().unwrap();
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", command]).current_dir(folder).env_clear();
-        let done = Done::of(shell.env("PATH", programs).env("COLUMNS", "120"));
+        shell.env("PATH", programs).env("CUDA_PATH", folder);
+        if let Some(nvcc) = nvcc {
+            // It needs the host's compiler.
+            let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+            shell.env("CUXRAY_NVCC", nvcc).env("PATH", path);
+        }
+        let done = Done::of(shell.env("COLUMNS", "120"));
         let may_find = command.starts_with("cuxray gate") || command.contains("--fail-on");
         assert!(done.code <= may_find.into(), "{command}\n{}", done.stderr);
         let lines: Vec<_> = done.stdout.lines().map(str::trim_end).collect();
@@ -149,11 +157,16 @@ mod examples {
     }
 
     /// Says how many examples there were.
-    fn run_page(text: &str) -> usize {
+    fn run_page(text: &str, nvcc: Option<&str>) -> usize {
         let block = Regex::new(r"(?ms)^```(\w*) ?(\S*)\n(.*?)^```").unwrap();
         let folder = stand_ins();
         let mut ran = 0;
         for (_, [language, name, body]) in block.captures_iter(text).map(|it| it.extract()) {
+            let language = match (language, nvcc) {
+                ("shellsession", Some(_)) => "console",
+                (_, Some(_)) => continue,
+                _ => language,
+            };
             let mut commands = commands(language, body);
             if !name.is_empty() {
                 folder.write(name, body);
@@ -162,7 +175,7 @@ mod examples {
                 commands.push(("cuxray run example.sql lib.so", Vec::new()));
             }
             for (command, shown) in commands {
-                run(folder.path(), command, &shown);
+                run(folder.path(), command, &shown, nvcc);
                 ran += 1;
             }
         }
@@ -174,11 +187,19 @@ mod examples {
         let pages = pages();
         let ran: usize = std::thread::scope(|scope| {
             let runs: Vec<_> = (pages.iter())
-                .map(|(_, text)| scope.spawn(|| run_page(text)))
+                .map(|(_, text)| scope.spawn(|| run_page(text, None)))
                 .collect();
             runs.into_iter().map(|run| run.join().unwrap()).sum()
         });
         assert!(ran > 50, "only {ran} examples were found");
+    }
+
+    #[test]
+    #[ignore = "needs CUXRAY_NVCC, which .ci/checks/nvcc gives"]
+    fn those_that_need_nvcc() {
+        let nvcc = std::env::var("CUXRAY_NVCC").unwrap();
+        let ran: usize = pages().iter().map(|it| run_page(&it.1, Some(&nvcc))).sum();
+        assert!(ran >= 3, "only {ran} examples were found");
     }
 
     #[test]

@@ -66,7 +66,8 @@ impl Scratch {
 /// The program, ready for arguments.
 pub fn command() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cuxray"));
-    command.current_dir(fixture("")).env_clear();
+    // The variable stands in for /usr/local/cuda.
+    (command.current_dir(fixture("")).env_clear()).env("CUDA_PATH", fixture("no-toolkit"));
     command
 }
 

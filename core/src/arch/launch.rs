@@ -101,6 +101,9 @@ impl Launch {
     }
 
     fn grid_error(self, arch: &Limits) -> Option<String> {
+        if let Some(grid) = self.grid.filter(|it| it.0.contains(&0)) {
+            return Some(format!("a grid of {grid}, which has no block"));
+        }
         let excess = self.grid.and_then(|grid| grid.excess("grid", LARGEST_GRID));
         let Some(cluster) = self.declared.cluster.filter(|_| excess.is_none()) else {
             return excess;

@@ -2,11 +2,12 @@
 //!
 //! `execute` runs a block's branches and addresses, and `census` does so for enough blocks to count a whole
 //! grid. `l2` finds what goes to DRAM. `sm` replays some blocks on a model of one SM, `waves` carries that
-//! over to the grid, and `machine` has the measured figures.
+//! over to the grid, and `machine` has the measured figures. `fix` takes a flaw away first.
 
 mod arguments;
 mod census;
 mod execute;
+mod fix;
 mod l2;
 mod machine;
 mod sm;
@@ -18,6 +19,7 @@ mod waves;
 
 pub use arguments::Argument;
 pub use census::Traffic;
+pub use fix::{Fix, Flaw, Mend, Mends, Rows, in_single_precision};
 pub use machine::Machine;
 pub use sm::Resource;
 pub use time::Time;
@@ -47,6 +49,7 @@ pub struct Launch<'a> {
     pub stack: u32,
     pub has_carveout: bool,
     pub arguments: &'a [Argument],
+    pub mends: &'a Mends,
 }
 
 /// What one instruction does in a whole launch.
@@ -57,6 +60,8 @@ pub struct Count {
     pub direction: Option<Direction>,
     pub sectors: Traffic,
     pub wavefronts: Traffic,
+    /// How its first request that left gaps was spread.
+    pub rows: Option<Rows>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -101,7 +106,7 @@ pub fn estimate(
             Time::of(&mut executor, &census, bursts, launch, machine, fit)
         });
         Ok((
-            counts(&program, &census),
+            counts(&executor, &census),
             time.transpose()?,
             executor.first_guess().cloned(),
         ))
@@ -137,25 +142,19 @@ pub fn estimate(
     })
 }
 
-fn counts(program: &Program, census: &Census) -> Arc<[Count]> {
-    let count =
-        |((op, &segment), &[sectors, wavefronts]): ((&execute::Op, &usize), &[Traffic; 2])| Count {
-            executed: census.total.visits[segment],
-            direction: if let Action::Access(access) = op.action {
-                Some(access.direction)
-            } else {
-                None
-            },
-            sectors,
-            wavefronts,
-        };
-    (program
-        .ops
-        .iter()
-        .zip(&program.segment_of)
-        .zip(&census.total.traffic))
-    .map(count)
-    .collect()
+fn counts(executor: &Executor, census: &Census) -> Arc<[Count]> {
+    let program = executor.program;
+    let count = |(index, &[sectors, wavefronts]): (usize, &[Traffic; 2])| Count {
+        executed: census.total.visits[program.segment_of[index]],
+        direction: match program.ops[index].action {
+            Action::Access(access) => Some(access.direction),
+            _ => None,
+        },
+        sectors,
+        wavefronts,
+        rows: executor.rows(index),
+    };
+    (0..).zip(&census.total.traffic).map(count).collect()
 }
 
 /// Blocks start in this order.

@@ -56,6 +56,7 @@ impl Measured {
             smem_dynamic: self.smem_dynamic,
             stack: function.stack.unwrap(),
             has_carveout: false,
+            mends: &Mends::new(),
             arguments: &Argument::list(&self.args).unwrap(),
         };
         let machine = Machine::of(Gpu::named(gpu).unwrap()).unwrap();

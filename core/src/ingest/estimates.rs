@@ -1,5 +1,7 @@
 //! What running a kernel's launch shows: its counts, and its time on each GPU.
 
+mod fixes;
+
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -11,7 +13,7 @@ use super::{LaunchOptions, OpenFunction, OpenImage};
 use crate::analysis::timing::MEASURED_SM;
 use crate::arch::{Device, Dim3, Gpu, Limits, Occupancy, Target, blocks_per_wave, load};
 use crate::container::ImageKind;
-use crate::estimate::{self, Cause, Count, Estimate, Launch, Machine, Unknown};
+use crate::estimate::{self, Cause, Count, Estimate, Fix, Launch, Machine, Mend, Unknown};
 use crate::sass::index_of;
 
 impl OpenImage {
@@ -88,14 +90,23 @@ impl OpenFunction {
     }
 
     pub fn estimate(&self, launch: &LaunchOptions, device: Device) -> Arc<Estimate> {
-        let context = FixedState::default().hash_one((launch, device, device.is_product));
+        self.estimate_after(&Fix::default(), launch, device)
+    }
+
+    pub fn estimate_after(
+        &self,
+        fix: &Fix,
+        launch: &LaunchOptions,
+        device: Device,
+    ) -> Arc<Estimate> {
+        let context = FixedState::default().hash_one((fix, launch, device, device.is_product));
         let key = CacheKey::Estimate(self.image.identity(self.id()), context);
         self.image
             .reader
             .cache
             .get_or_insert(key, Retention::Recent, || {
                 let estimate = self
-                    .run(&on(launch, device), device)
+                    .run(fix, &on(launch, device), device)
                     .unwrap_or_else(Estimate::from);
                 let bytes = estimate.counts.as_deref().map_or(0, size_of_val);
                 (Arc::new(estimate), 2 * bytes)
@@ -123,7 +134,7 @@ impl OpenFunction {
         })
     }
 
-    fn run(&self, options: &LaunchOptions, device: Device) -> Result<Estimate, Unknown> {
+    fn run(&self, fix: &Fix, options: &LaunchOptions, device: Device) -> Result<Estimate, Unknown> {
         let lacks = |why: &str| Cause::Launch.because(why);
         let grid = self
             .grid(options)
@@ -141,7 +152,11 @@ impl OpenFunction {
         let (sass, analysis) = self.sass().zip(self.analysis()).ok_or_else(undecoded)?;
         let unlinked =
             || Cause::Unmodelled.because("it is not linked yet; give the output of nvcc -dlink");
-        let fit = self.occupancy(options).ok_or_else(unlinked)?;
+        self.occupancy(options).ok_or_else(unlinked)?;
+        let fit = fixes::occupancy_after(fix, device.limits, self.least_launch(options))
+            .ok_or_else(|| {
+                lacks("fewer registers or less shared memory would fit no more blocks")
+            })?;
         let smem_dynamic = (self
             .smem_dynamic(options)
             .or((self.uses_smem_dynamic() == Some(false)).then_some(0)))
@@ -157,6 +172,7 @@ impl OpenFunction {
             stack: sass.1.stack.unwrap_or(0),
             has_carveout: options.carveout_kb.is_some(),
             arguments: &options.arguments,
+            mends: &fix.mends,
         };
         let unlisted = || {
             Cause::Device
@@ -182,7 +198,21 @@ impl OpenFunction {
                     fit,
                 )
             });
-        estimate::estimate(sass, &analysis, &launch, machine)
+        let estimate = estimate::estimate(sass, &analysis, &launch, machine)?;
+        let is_scattered = |at: usize| {
+            estimate
+                .counts
+                .as_ref()
+                .is_some_and(|it| fixes::is_scattered(&it[at]))
+        };
+        match (fix.mends.iter())
+            .find(|(at, it)| matches!(it, Mend::Transposed(_)) && is_scattered(**at))
+        {
+            Some((&at, _)) => {
+                Err(Cause::Unmodelled.at(at, "no transposed layout coalesces the access at {pc}"))
+            }
+            None => Ok(estimate),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use super::OpenFunction;
 use crate::analysis::uses_dynamic_shared;
 use crate::arch::{Declared, Device, Dim3, Launch, Limits, Occupancy, occupancy};
 use crate::estimate::Argument;
+use crate::toolkit::Configuration;
 
 /// What the user says of every launch. It overrides what the inputs say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,12 +21,25 @@ pub struct LaunchOptions {
     pub for_every_image: bool,
     /// The GPU's compute capability, where a profile gives it, or one device that runs the code.
     pub sm: Option<u32>,
+    /// The launches of single images, which override all else.
+    pub configurations: Arc<[Configuration]>,
 }
 
 impl OpenFunction {
     /// What the user says, and for the rest the recorded launch in which it spent most time.
     pub fn launch(&self, given: &LaunchOptions) -> LaunchOptions {
         let mut given = given.clone();
+        let all = std::mem::take(&mut given.configurations);
+        let own = (all.iter().find(|it| it.image_id == Some(self.image.id))).or(self
+            .image
+            .assembled
+            .as_ref()
+            .map(|it| &it.job.configuration));
+        if let Some(own) = own {
+            given.block = own.threads.map(Dim3).or(given.block);
+            given.grid = own.grid.map(Dim3).or(given.grid);
+            given.smem_dynamic = own.smem_dynamic.or(given.smem_dynamic);
+        }
         if let [device] = given.devices[..] {
             given.sm = self.image.runs_on(device).then_some(device.limits.sm);
         }
@@ -126,7 +140,7 @@ impl OpenFunction {
     }
 
     /// Each unknown figure is the least that it can be, so a failure of this launch is certain.
-    fn least_launch(&self, launch: &LaunchOptions) -> Launch {
+    pub(super) fn least_launch(&self, launch: &LaunchOptions) -> Launch {
         let smem_dynamic = self.smem_dynamic(launch).unwrap_or(0);
         let smem_total = self.smem().unwrap_or(0).saturating_add(smem_dynamic.into());
         Launch {

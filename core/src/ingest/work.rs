@@ -25,4 +25,7 @@ pub struct Work {
     /// Bytes of the images that running queries have to visit, and have visited.
     pub bytes_planned: Counter,
     pub bytes_scanned: Counter,
+    /// Runs of nvcc.
+    pub compiles_planned: Counter,
+    pub compiles_done: Counter,
 }

@@ -2,7 +2,6 @@
 
 mod function;
 mod lexer;
-pub mod ptxas;
 mod statements;
 #[cfg(test)]
 mod tests;

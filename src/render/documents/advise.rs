@@ -9,7 +9,8 @@ use crate::render::findings::{Finding, bottleneck, by_function};
 pub fn document(answer: &Answer, schema: &str, key: &str) -> Result<Value> {
     let findings = Finding::all(answer.objects("findings"))?;
     let functions = Value::from_iter(by_function(&findings).map(to_json));
-    Ok(json!({"schema": schema, key: functions, "unchecked": answer.objects("unchecked")}))
+    let [clean, unchecked] = ["clean", "unchecked"].map(|it| answer.objects(it));
+    Ok(json!({"schema": schema, key: functions, "clean": clean, "unchecked": unchecked}))
 }
 
 fn to_json(of_function: &[Finding]) -> Value {
@@ -24,6 +25,8 @@ fn to_json(of_function: &[Finding]) -> Value {
             "pc": finding.pc,
             "file": finding.source_file,
             "line": finding.line,
+            "speedup": finding.speedup,
+            "saved_us": finding.saved_us,
         })
     };
     let first = &of_function[0];
@@ -33,6 +36,7 @@ fn to_json(of_function: &[Finding]) -> Value {
         "kernel": first.mangled,
         "demangled": first.name,
         "weight": first.weight,
+        "time_us": first.time_us,
         "total_impact": first.total_impact,
         "primary_bottleneck": bottleneck(of_function, 1),
         "secondary_bottleneck": bottleneck(of_function, 2),

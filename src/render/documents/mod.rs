@@ -32,6 +32,7 @@ pub fn of(answer: &Answer) -> Result<Option<Value>> {
         "solve" => results("cuxray.solve/1"),
         "why" => results("cuxray.why/1"),
         "occupancy" => launches::occupancy(answer),
+        "tune" => launches::variants(answer),
         "tune-regs" => launches::trials(answer),
         "roofline" if has("launch") => {
             let schema = ("schema".to_owned(), "cuxray.roofline/1".into());

@@ -10,7 +10,7 @@ mod ptx;
 mod sass;
 mod tally;
 
-pub use operation::Operation;
+pub use operation::{Idiom, Operation};
 pub use ptx::of_ptx;
 pub use sass::of_sass;
 

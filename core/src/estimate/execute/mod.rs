@@ -31,13 +31,13 @@ mod warp;
 use foldhash::HashMap;
 
 pub use access::{Access, Memory};
-pub use op::{Action, Op};
+pub use op::Action;
 pub use pattern::{LINE_BYTES, Pattern, Piece, sectors_of};
 pub use program::Program;
 pub use trace::{Cursor, Cut, Request, Trace};
 pub use value::WARP;
 
-use super::Unknown;
+use super::{Rows, Unknown};
 
 use pattern::Patterns;
 use special::Threads;
@@ -70,6 +70,8 @@ struct Scratch {
     guess: Guess,
     first_guess: Option<Unknown>,
     patterns: Patterns,
+    /// By instruction.
+    rows: Vec<Option<Rows>>,
     /// About how many instructions have been run.
     work: u64,
     /// That after which the present block is given up.
@@ -104,6 +106,7 @@ impl<'a> Executor<'a> {
     pub fn new(program: &'a Program, guess: Guess) -> Self {
         let scratch = Scratch {
             guess,
+            rows: vec![None; program.ops.len()],
             ..Scratch::default()
         };
         Self { program, scratch }
@@ -149,6 +152,10 @@ impl<'a> Executor<'a> {
 
     pub fn patterns(&self) -> &[Pattern] {
         &self.scratch.patterns.all
+    }
+
+    pub fn rows(&self, index: usize) -> Option<Rows> {
+        self.scratch.rows[index]
     }
 
     /// The instructions of a replay.

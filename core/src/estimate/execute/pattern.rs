@@ -18,6 +18,7 @@ pub struct Shape {
     pub service: Service,
     pub width: u32,
     pub skips_l1: bool,
+    pub is_conflict_free: bool,
     pub lanes: Mask,
 }
 
@@ -115,6 +116,13 @@ impl Pattern {
             let request = cost::Request { service, width };
             request.cost(&request.addresses(addresses, 0, &each(|lane| shape.lanes >> lane & 1)))
         };
+        let wavefronts = |addresses| match cost(shape.service, addresses) {
+            cost if shape.is_conflict_free => Cost {
+                actual: cost.ideal,
+                ..cost
+            },
+            cost => cost,
+        };
         let mut pattern = Self {
             shape: *shape,
             sectors: Cost::default(),
@@ -128,7 +136,7 @@ impl Pattern {
                 pattern.passes = distinct(lanes().map(|lane| offsets[lane]))
             }
             (Memory::Shared, _) => {
-                pattern.wavefronts = cost(shape.service, &low);
+                pattern.wavefronts = wavefronts(&low);
                 pattern.passes = pattern.wavefronts.actual;
             }
             (Memory::Local, _) => {
@@ -156,10 +164,8 @@ impl Pattern {
                 pattern.passes = cost(Service::SharedStore, &low).actual;
             }
             (_, Some(destinations)) => {
-                (pattern.sectors, pattern.wavefronts) = (
-                    cost(Service::Global, &low),
-                    cost(shape.service, destinations),
-                );
+                (pattern.sectors, pattern.wavefronts) =
+                    (cost(Service::Global, &low), wavefronts(destinations));
                 pattern.passes = pattern.wavefronts.actual;
                 pattern.pieces = pieces(lanes().map(|lane| (offsets[lane], 0)), width);
                 if shape.skips_l1 {

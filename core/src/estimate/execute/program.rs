@@ -9,13 +9,14 @@ use super::value::Origin;
 use crate::analysis::{Analysis, Obstacle};
 use crate::arch::Dim3;
 use crate::cubin::{Cubin, Function};
-use crate::estimate::{Cause, Launch, Unknown};
+use crate::estimate::{Cause, Launch, Mend, Unknown};
 use crate::names::is_builtin;
 use crate::sass::{index_of, pc_of};
 
 pub struct Program {
     pub ops: Vec<Op>,
     pub needs: Vec<Need>,
+    pub mends: Vec<Option<Mend>>,
     pub segments: Vec<Segment>,
     /// By instruction.
     pub segment_of: Vec<usize>,
@@ -50,12 +51,14 @@ impl Program {
             Vec::from_iter(builtins.filter_map(|it| cfg.block_of(index_of(it.value as u32))));
         (segments.iter_mut()).for_each(|it| it.is_builtin = builtins.contains(&it.routine));
         let needs = Needs::new(&ops, &segments);
+        let mends = Vec::from_iter((0..ops.len()).map(|index| launch.mends.get(&index).copied()));
         let is_access = |index: &usize| matches!(ops[*index].action, Action::Access(_));
+        let is_requested = |index: &usize| is_access(index) && mends[*index] != Some(Mend::Removed);
         for (segment, live) in segments.iter_mut().zip(&needs.live) {
             let is_needed = |index: &usize| {
                 is_access(index) || needs.of_op[*index] != Need::NONE && !ops[*index].transfers()
             };
-            segment.accesses = segment.instructions.clone().filter(is_access).count();
+            segment.accesses = segment.instructions.clone().filter(is_requested).count();
             segment.needed = segment
                 .instructions
                 .clone()
@@ -81,6 +84,7 @@ impl Program {
         Ok(Self {
             ops,
             needs: needs.of_op,
+            mends,
             segments,
             segment_of,
             loops: loops.all().len(),

@@ -9,10 +9,11 @@ use super::pattern::{LINE_BYTES, Shape};
 use super::trace::Request;
 use super::value::{
     Doubt, FRACTION, Lanes, Mask, ORDINARY, Origin, Predicate, Value, WARP, by_value, each,
+    lanes_of,
 };
 use super::warp::Warp;
 use crate::analysis::ir::step::{Direction, Slot};
-use crate::estimate::Unknown;
+use crate::estimate::{Mend, Rows, Unknown};
 
 impl Warp<'_> {
     pub fn access(&mut self, op: &Op, access: &Access, guard: Predicate) -> Result<(), Unknown> {
@@ -42,39 +43,22 @@ impl Warp<'_> {
                 &access.address,
                 if memory == Memory::Global { lanes } else { 0 },
             );
-        } else {
-            let Access {
-                direction,
-                service,
-                width,
-                skips_l1,
-                ..
-            } = *access;
+        } else if program.mends[index] != Some(Mend::Removed) {
             let shape = Shape {
                 memory,
-                direction,
-                service,
-                width,
-                skips_l1,
+                direction: access.direction,
+                service: access.service,
+                width: access.width,
+                skips_l1: access.skips_l1,
+                is_conflict_free: program.mends[index] == Some(Mend::ConflictFree),
                 lanes,
             };
-            let destinations = destination.as_ref().map(|it| &it.low);
-            let pattern = self
-                .shared
-                .patterns
-                .find(index, shape, &addresses.low, destinations);
-            let address = match memory {
-                Memory::Global if lanes != 0 => self.address(&access.address, first),
-                // Each word of the stack is a line, in which every lane has its own place.
-                Memory::Local if lanes != 0 => u64::from(addresses.low[first] / 4) * LINE_BYTES,
-                _ => 0,
-            };
-            self.shared.work += 1 + self.shared.patterns.take_work();
-            self.trace.requests.push(Request {
-                address,
-                pattern,
-                index: self.index,
-            });
+            self.request(
+                shape,
+                &access.address,
+                &addresses.low,
+                destination.as_ref().map(|it| &it.low),
+            );
         }
         match (program.needs[index], access.direction, memory) {
             (Need::NONE, ..) => {}
@@ -83,6 +67,46 @@ impl Warp<'_> {
             _ => self.load(op, access, memory, &addresses),
         }
         Ok(())
+    }
+
+    fn request(&mut self, shape: Shape, sum: &Sum, low: &Lanes, destinations: Option<&Lanes>) {
+        let (index, first) = (
+            self.index as usize,
+            shape.lanes.trailing_zeros() as usize % WARP,
+        );
+        let moved;
+        let low = match (self.program.mends[index], shape.memory) {
+            (Some(Mend::Transposed(_)), Memory::Global) => {
+                moved = each(|lane| self.global_address(sum, lane) as u32);
+                &moved
+            }
+            _ => low,
+        };
+        let pattern = self.shared.patterns.find(index, shape, low, destinations);
+        let sectors = self.shared.patterns.all[pattern as usize].sectors;
+        if sectors.actual > sectors.ideal + 1 && self.shared.rows[index].is_none() {
+            let addresses = lanes_of(shape.lanes).map(|lane| self.address(sum, lane));
+            self.shared.rows[index] = Rows::of(addresses, shape.width);
+        }
+        let address = match shape.memory {
+            Memory::Global if shape.lanes != 0 => self.global_address(sum, first),
+            // Each word of the stack is a line, in which every lane has its own place.
+            Memory::Local if shape.lanes != 0 => u64::from(low[first] / 4) * LINE_BYTES,
+            _ => 0,
+        };
+        self.shared.work += 1 + self.shared.patterns.take_work();
+        self.trace.requests.push(Request {
+            address,
+            pattern,
+            index: self.index,
+        });
+    }
+
+    fn global_address(&self, sum: &Sum, lane: usize) -> u64 {
+        match self.program.mends[self.index as usize] {
+            Some(Mend::Transposed(rows)) => rows.transposed(self.address(sum, lane)),
+            _ => self.address(sum, lane),
+        }
     }
 
     fn taking_part(&mut self, op: &Op, guard: Predicate) -> Result<Mask, Unknown> {
@@ -117,7 +141,9 @@ impl Warp<'_> {
         let Some(firsts) = self.firsts.take() else {
             return;
         };
-        firsts.note(self.index as usize, lanes, |lane| self.address(sum, lane));
+        firsts.note(self.index as usize, lanes, |lane| {
+            self.global_address(sum, lane)
+        });
         self.firsts = Some(firsts);
     }
 

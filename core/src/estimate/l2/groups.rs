@@ -9,13 +9,12 @@ use super::footprint::{Footprint, Touch};
 use crate::analysis::ir::cost::SECTOR_BYTES;
 use crate::arch::Dim3;
 use crate::estimate::execute::{Executor, LINE_BYTES, WARP};
+use crate::estimate::fix::BUFFER_BIT;
 use crate::estimate::{block_at, scatter};
 
 const MOST_GROUPS: usize = 48;
 /// Instructions that may be run for finding addresses.
 const BUDGET: u64 = 600_000;
-/// Addresses that agree from this bit on are of one buffer.
-const BUFFER_BIT: u32 = 40;
 
 /// Instructions whose addresses move together from block to block.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::analysis::timing::latency::{self, Demand, Unit};
 use crate::estimate::execute::{Action, Program};
 use crate::estimate::machine::{FENCE, HALF_RATE, HOPPER_MMA, Machine};
-use crate::estimate::{Cause, Unknown};
+use crate::estimate::{Cause, Mend, Unknown};
 use crate::sass::{Class, Code, Instruction, RZ, Value, Word};
 
 /// Longer bursts would be faster to simulate, but keep other warps out for longer than hardware does.
@@ -93,7 +93,7 @@ impl Bursts {
     pub fn new(code: &Code, program: &Program, machine: &Machine) -> Result<Self, Unknown> {
         let (mut all, mut of_segment) = (Vec::<Burst>::new(), Vec::new());
         for segment in &program.segments {
-            let (first, mut banks) = (all.len(), Banks::default());
+            let (first, mut banks, mut issued) = (all.len(), Banks::default(), 0.0);
             for index in segment.instructions.clone() {
                 let (instruction, word) = (
                     code.instruction(index).unwrap_or_default(),
@@ -108,14 +108,22 @@ impl Bursts {
                         awaited: word.wait_mask(),
                         ..Burst::default()
                     });
-                    banks.reads = [0.0; 3];
+                    (banks.reads, issued) = ([0.0; 3], 0.0);
                 }
                 let last = all.len() - 1;
                 let burst = &mut all[last];
-                burst.add(&instruction, word, program.ops[index].action, machine);
-                burst.slots = banks
-                    .read(&instruction)
-                    .max(burst.instructions.len() as f64);
+                burst.instructions.end += 1;
+                match program.mends[index] {
+                    // Its wait stays, since later instructions count on that.
+                    Some(Mend::Removed) => continue,
+                    Some(Mend::Narrowed) => burst.add_fp32(word, machine),
+                    _ => {
+                        burst.add(&instruction, word, program.ops[index].action, machine);
+                        banks.read(&instruction);
+                    }
+                }
+                issued += 1.0;
+                burst.slots = banks.reads.into_iter().fold(issued, f64::max);
             }
             of_segment.push(first..all.len());
         }
@@ -148,9 +156,17 @@ impl Burst {
         matches!(self.tail, Tail::Access { .. } | Tail::Shuffle { .. })
     }
 
+    /// In place of FP64 arithmetic, which stalls for twice as long.
+    fn add_fp32(&mut self, word: Word, machine: &Machine) {
+        self.last_stall = f64::from(word.stall().div_ceil(2).clamp(1, 4));
+        self.duration += self.last_stall;
+        if machine.has_narrow_fp32() {
+            self.pipes[Pipe::Fma as usize] += HALF_RATE;
+        }
+    }
+
     fn add(&mut self, instruction: &Instruction, word: Word, action: Action, machine: &Machine) {
         let demand = latency::rule(instruction).demand(word, || None);
-        self.instructions.end += 1;
         self.last_stall = f64::from(word.stall().max(1))
             + if let Demand::Fixed(extra) = demand {
                 extra.into()
@@ -340,8 +356,7 @@ struct Banks {
 }
 
 impl Banks {
-    /// Tells the cycles that all reads so far take.
-    fn read(&mut self, instruction: &Instruction) -> f64 {
+    fn read(&mut self, instruction: &Instruction) {
         let (mut own, mut read, kept) = ([0.0; 2], [None; 3], std::mem::take(&mut self.kept));
         let is_arithmetic = matches!(
             Class::of(instruction.opcode),
@@ -369,6 +384,5 @@ impl Banks {
             self.reads[1] + own[1],
             self.reads[2] + issued,
         ];
-        self.reads.into_iter().fold(0.0, f64::max)
     }
 }
