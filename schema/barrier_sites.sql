@@ -29,6 +29,8 @@ create table barrier_sites (
   barrier_id bigint,
   -- Whether it names how many threads take part. Such a barrier is not judged.
   has_count boolean not null,
+  -- Whether it stands for a cluster's barrier in a launch without clusters. Such a barrier is not judged either.
+  is_fallback boolean not null,
   -- Why it could not be judged: `shape` if that needs `--threads X,Y`, `call` if it depends on the callers, or `intractable`.
   unknown_cause text check (unknown_cause in ('shape', 'call', 'intractable')),
   -- The branch, or the guarded instruction, at which the threads part. This and what follows are NULL if no

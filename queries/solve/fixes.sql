@@ -34,9 +34,15 @@ select function_id, path, arch, name, mangled, pc, source_file, line, kind, acce
         else concat('make its rows ', (row_bytes + padding_bytes) / element_bytes, ' elements long') end,
       case when overflows then ', in dynamic shared memory' when costs_block then ', which costs a block on each SM' end)
     when 'swizzle' then concat(
-      case when period % columns = 0 and columns % (piece * choices) = 0 then
-        concat('index ', variable, '[r][c ^ (r', ' / ' || nullif(period / columns, 1), ' % ', choices, ' * ' || nullif(piece, 1), ')]')
-      else concat('move element i to i ^ (i / ', period, ' % ', choices, ' * ' || nullif(piece, 1), ')') end,
+      case
+        when period % columns = 0 and columns % (piece * choices) = 0 then
+          concat('index ', variable, '[r][c ^ (r', ' / ' || nullif(period / columns, 1), ' % ', choices, ' * ' || nullif(piece, 1), ')]')
+        when columns % (period * choices) = 0 then
+          concat('index ', variable, '[r][c ^ (c / ', period, ' % ', choices, ' * ' || nullif(piece, 1), ')]')
+        when piece % columns = 0 then
+          concat('index ', variable, '[r ^ (r / ', period / columns, ' % ', choices, ' * ' || nullif(piece / columns, 1), ')][c]')
+        else concat('move element i to i ^ (i / ', period, ' % ', choices, ' * ' || nullif(piece, 1), ')')
+      end,
       ', which is Swizzle<', swizzle_bits, ',', cast(log2(piece) as bigint), ',', swizzle_shift, '>')
     else 'no padding or swizzle helps; change which lane takes which element'
   end as fix,

@@ -14,6 +14,7 @@ pub(super) static TABLE: Table = Table::Functions {
             pc: pc_of(barrier.instruction),
             barrier_id: barrier.number,
             has_count: barrier.has_count,
+            is_fallback: barrier.is_fallback,
             unknown_cause: barrier.unknown_cause,
             branch_pc: barrier.skip.map(|it| pc_of(it.branch)),
             branch_line: barrier.skip.and_then(|it| source::line(f, pc_of(it.branch))),

@@ -20,6 +20,8 @@ fn each_array_has_one_fix_in_terms_of_its_declaration() {
         "full: tile[384][32] of 4-byte elements: index tile[r][c ^ (r % 32)], which is Swizzle<5,0,5>",
         "gemm: As[16][128] of 4-byte elements: declare As[16][132]",
         "rolled: tile[64][64] of 4-byte elements: declare tile[64][65]",
+        "runs: flat[16][128] of 4-byte elements: index flat[r][c ^ (c / 32 % 2 * 4)], which is Swizzle<1,2,3>",
+        "runs: tall[128][16] of 4-byte elements: index tall[r ^ (r / 8 % 2)][c], which is Swizzle<1,4,3>",
         "two_arrays: first[32][16] of 8-byte elements: declare first[32][17]",
         "two_arrays: second[32][64] of 2-byte elements: declare second[32][66]",
         "wide: tile[16][128] of 4-byte elements: declare tile[16][130]",

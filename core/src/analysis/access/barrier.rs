@@ -29,6 +29,8 @@ pub struct Barrier {
     pub number: Option<i64>,
     /// Whether it names how many threads take part. If not, all of the block do.
     pub has_count: bool,
+    /// Whether ptxas put it there to stand for a cluster's barrier in a launch without clusters.
+    pub is_fallback: bool,
     pub skip: Option<Skip>,
     /// Why nothing could be proved either way.
     pub unknown_cause: Option<&'static str>,
@@ -86,6 +88,7 @@ pub fn barriers(analysis: &Analysis, threads: Threads) -> Result<Vec<Barrier>, O
     }
     let cfg = analysis.cfg()?;
     barriers.retain(|it| cfg.is_reachable(it.instruction));
+    (barriers.iter_mut()).for_each(|it| it.is_fallback = is_fallback(code, cfg, it.instruction));
     let arrivals = match analysis.entry() {
         Entry::Kernel => arrivals(code, cfg, &barriers),
         _ => Vec::new(),
@@ -93,7 +96,7 @@ pub fn barriers(analysis: &Analysis, threads: Threads) -> Result<Vec<Barrier>, O
     // Which threads run any other depends on the callers.
     barriers
         .iter_mut()
-        .for_each(|it| it.unknown_cause = (!it.has_count).then_some("call"));
+        .for_each(|it| it.unknown_cause = it.is_judged().then_some("call"));
     let waits = || arrivals.iter().filter_map(|it| it.waits_at);
     let found = match waits().next() {
         None => return Ok(barriers),
@@ -108,6 +111,12 @@ pub fn barriers(analysis: &Analysis, threads: Threads) -> Result<Vec<Barrier>, O
         }
     }
     Ok(barriers)
+}
+
+impl Barrier {
+    fn is_judged(&self) -> bool {
+        !self.has_count && !self.is_fallback
+    }
 }
 
 impl Skip {
@@ -136,9 +145,31 @@ fn barrier(code: &Code, index: usize) -> Option<Barrier> {
             _ => None,
         },
         has_count: operands.next().is_some() || instruction.has("ARV"),
+        is_fallback: false,
         skip: None,
         unknown_cause: None,
     })
+}
+
+/// Whether it lies in one arm of a branch whose other arm waits for the cluster.
+fn is_fallback(code: &Code, cfg: &Cfg, index: usize) -> bool {
+    // Each arm has a WARPSYNC, the wait and little else.
+    const LONGEST_ARM: usize = 8;
+    let is_alternative = || {
+        let own = cfg.block_of(index)?;
+        let &[fork] = cfg.predecessors(own) else {
+            return None;
+        };
+        let &[a, b] = cfg.successors(fork) else {
+            return None;
+        };
+        let other = cfg.blocks()[if a == own { b } else { a }]
+            .instructions
+            .clone();
+        let waits = |at| code.opcode(at) == Some("UCGABAR_WAIT");
+        Some(other.take(LONGEST_ARM).any(waits))
+    };
+    is_alternative() == Some(true)
 }
 
 /// In address order.
@@ -150,7 +181,7 @@ fn arrivals(code: &Code, cfg: &Cfg, barriers: &[Barrier]) -> Vec<Arrival> {
         }
         arrivals.extend(places_in(cfg, number, barriers).map(|place| Arrival {
             instruction: barriers[place].instruction,
-            waits_at: (!barriers[place].has_count).then_some(place),
+            waits_at: barriers[place].is_judged().then_some(place),
             number: barriers[place].number,
         }));
         let of_call = match block.callee {
@@ -182,7 +213,7 @@ fn of_routine(code: &Code, cfg: &Cfg, entry: usize, barriers: &[Barrier]) -> Opt
         .any(has_one)
         .then_some(())?;
     let is_certain = |&place: &usize| {
-        !barriers[place].has_count && code.guard(barriers[place].instruction).is_none()
+        barriers[place].is_judged() && code.guard(barriers[place].instruction).is_none()
     };
     let (mut met, mut stack, mut found) = (foldhash::HashSet::default(), vec![entry], None);
     while let Some(block) = stack.pop() {
