@@ -43,7 +43,7 @@ fn knowledge_is_lost_on_the_marked_line() {
         }
         marks += 1;
     }
-    assert_eq!(marks, 4);
+    assert_eq!(marks, 5);
 }
 
 /// The Python cuxray 0.6.0 gives these addresses for the kernel `stride`.
@@ -62,6 +62,16 @@ fn the_chain_runs_back_from_the_access() {
     assert_eq!(
         loss(slice)["sources"],
         json!({"R5": "threadIdx.x", "UR4": "arg2"})
+    );
+}
+
+#[test]
+fn a_value_is_named_only_after_an_argument_that_it_is() {
+    let query =
+        "select value from slices where value like $$%byte%$$ and text not like $$%c[0x0]%$$";
+    assert_eq!(
+        rows(["sql", query, "slices/addresses.fatbin"]),
+        [Value::Null; 0]
     );
 }
 
@@ -99,7 +109,7 @@ fn text_marks_the_loss_and_says_what_settles_it() {
     );
     assert_has(
         &cuxray(words(&format!("{WHY} --top 1"))).ok(),
-        "14 more are not shown",
+        "17 more are not shown",
     );
 }
 

@@ -56,6 +56,13 @@ fn strides(family: &[&Member], thread_tile: u32) -> Vec<u32> {
     match gap(of_warp.clone(), span).and(of_warp.iter().map(|it| it.stride).max()) {
         Some(stride) if stride > thread_tile => {
             strides.push(stride);
+            // A thread that takes a part of each of several rows fills the way to the next thread with them.
+            if let [_, .., outer] = unrolled[..]
+                && outer.extent() == stride
+                && of_block.iter().all(|it| it.stride >= stride)
+            {
+                strides.extend(Some(outer.stride).filter(|&it| it > thread_tile));
+            }
             // A thread that takes several whole rows goes down their columns.
             let takes_all = unrolled.first()
                 == Some(&Axis {

@@ -94,7 +94,13 @@ impl Observer for Recorder<'_> {
         let steps = &self.graph.program.steps;
         let written = match of_call(self.graph, index) {
             Some([_, writes]) => writes,
-            None => steps.step(index).written(steps.word(index)).collect(),
+            None => {
+                // A result that nothing needs is not worked out, and its slot keeps an older value.
+                let (step, word) = (steps.step(index), steps.word(index));
+                let (all, made) = (step.results.of(word), machine.results(step));
+                let is_stale = |slot: &Slot| all.contains(slot) && !made.contains(slot);
+                step.written(word).filter(|it| !is_stale(it)).collect()
+            }
         };
         self.records.entry(index).or_default().after = cells(machine, written);
     }

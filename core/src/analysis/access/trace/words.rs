@@ -89,7 +89,7 @@ impl<'a> Words<'a> {
     fn name_of_read(&self, index: usize, word: u32) -> Option<String> {
         let instruction = self.code.instruction(index)?;
         let is_copy = ["LDC", "ULDC", "LDCU", "MOV", "S2R", "S2UR"].contains(&instruction.opcode);
-        (is_copy || instruction.has("MOV")).then_some(())?;
+        ((is_copy || instruction.has("MOV")) && self.code.guard(index).is_none()).then_some(())?;
         match instruction.operands.last().filter(|it| !it.negated)?.value {
             sass::Value::Name(name) => Some(format!(
                 "blockIdx.{}",
