@@ -12,7 +12,7 @@ const OTHER: &str = "triton/cache/XXMZND/triton_poi_fused_add_0.cubin";
 const REGS: &str = "select regs from kernels order by regs";
 
 /// The name and bytes of each file of a cache.
-fn files(cache: &str) -> Vec<(String, Vec<u8>)> {
+pub fn files(cache: &str) -> Vec<(String, Vec<u8>)> {
     let entries = WalkDir::new(fixture(cache))
         .sort_by_file_name()
         .into_iter()

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::folders::gzip;
 use crate::packages::{assert_adds_up, lines, tar_of};
-use crate::support::{Done, Scratch, assert_has, command, cuxray, read, rows};
+use crate::support::{Done, Scratch, assert_has, command, cuxray, patched, read, rows};
 
 const OLD: &str = "cubins/resources.sm_80.cubin";
 const NEW: &str = "cubins/resources.sm_90.cubin";
@@ -207,4 +207,11 @@ fn a_manifest_names_no_file_outside_its_image_and_another_projects_is_no_image()
         lines("select kind from files", &folder.at("app")),
         ["cubin", "other"]
     );
+}
+
+#[test]
+fn a_damaged_manifest_does_not_bring_deleted_files_back_unsaid() {
+    let (folder, saved) = (Scratch::new(), read("packages/saved.tar"));
+    let input = folder.write("saved.tar", patched(saved, b"\"Layers\":", b"\"Layers\","));
+    cuxray(["ls", &input]).refused(&["manifest.json: corrupt"]);
 }

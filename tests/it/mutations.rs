@@ -1,8 +1,11 @@
 //! No damaged input makes a parser panic. `SEED` and `COPIES` try others; `fuzz/` searches deeper.
 
 use cuxray::Session;
+use cuxray_core::container::Codec;
+use cuxray_core::ingest::{Cache, Inputs};
 use fastrand::Rng;
 
+use crate::folders::gzip;
 use crate::support::{Scratch, cuxray, read, rows, words, zip_of};
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -101,6 +104,71 @@ fn binaries_and_listings() {
             .query(&format!("select * from {table}"))
             .unwrap_or_else(|error| panic!("{table}: {error}"));
         assert!(!batches.is_empty() || !["kernels", "problems"].contains(&table));
+    }
+}
+
+/// Gives each tar header the checksum of its bytes, so that damage gets past it.
+fn mend_tar_headers(file: &mut [u8]) {
+    for block in file
+        .chunks_exact_mut(512)
+        .filter(|it| it[257..].starts_with(b"ustar"))
+    {
+        let mut header = tar::Header::from_byte_slice(block).clone();
+        header.set_cksum();
+        block.copy_from_slice(header.as_bytes());
+    }
+}
+
+/// They are damaged under their compression, whose checksum would stop the rest from being read.
+#[test]
+fn packages_images_and_cache_entries() {
+    let mut random = Rng::with_seed(setting("SEED", 1));
+    let unpacked = |codec: Codec, packed: &[u8]| {
+        let mut content = Vec::new();
+        (codec.unpack(packed, 0, |it| it.read_to_end(&mut content)).0).unwrap();
+        content
+    };
+    let rpm = read("packages/k.rpm");
+    let (header, payload) = rpm.split_at(memchr::memmem::find(&rpm, b"\x28\xb5\x2f\xfd").unwrap());
+    let cpio = unpacked(Codec::Zstd, payload);
+    let mut wholes = vec![
+        ("k.rpm".into(), [header, &cpio].concat()),
+        ("k.cpio".into(), cpio),
+    ];
+    for name in words(
+        "packages/saved.tar packages/sparse.tar packages/k.deb programs/thin.a programs/offload_lto.o programs/gcc_lto.o",
+    ) {
+        wholes.push((name.to_owned(), read(name)));
+    }
+    let entries = crate::caches::files("caches").into_iter();
+    wholes.extend(entries.filter(|(_, bytes)| bytes.len() > 2000));
+    for (name, whole) in wholes {
+        let is_jax = name.starts_with("jit_");
+        let whole = if is_jax {
+            unpacked(Codec::Zlib, &whole)
+        } else {
+            whole
+        };
+        for _ in 0..setting("COPIES", 20) {
+            let mut bytes = whole.clone();
+            match random.u8(..3) {
+                0 => damage_fields(&mut bytes, &mut random),
+                // Sizes in these formats are digits.
+                _ => (0..random.usize(1..20)).for_each(|_| {
+                    let from = random.usize(..bytes.len());
+                    let digit = bytes[from..].iter_mut().find(|it| it.is_ascii_digit());
+                    digit.into_iter().for_each(|it| *it = random.u8(b'0'..b'8'));
+                }),
+            }
+            mend_tar_headers(&mut bytes);
+            if is_jax || random.bool() {
+                bytes = gzip(&bytes);
+            }
+            let inputs = Inputs::of_bytes(&name, bytes.into(), Cache::new(None));
+            for file in inputs.iter().flat_map(|it| &it.files) {
+                assert!(file.device_size <= file.size, "{}", file.path);
+            }
+        }
     }
 }
 

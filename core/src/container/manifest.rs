@@ -39,12 +39,12 @@ pub type Open<'a> = &'a dyn Fn(&str) -> Option<Result<Bytes, Fault>>;
 
 /// Whether the file of this name shows that those beside it are an image.
 pub fn is_marker(name: &str, bytes: &[u8]) -> bool {
-    name == OCI_MARKER || name == DOCKER_MANIFEST && parse(bytes).is_ok_and(|it| is_saved(&it))
-}
-
-/// Any project may have a file of the name that Docker gives its list.
-fn is_saved(list: &Value) -> bool {
-    list[0]["Layers"].is_array() && list[0]["Config"].is_string()
+    // Any project may have a file of the name that Docker gives its list.
+    let is_saved = || match parse(bytes) {
+        Ok(list) => list[0]["Layers"].is_array() && list[0]["Config"].is_string(),
+        Err(_) => memchr::memmem::find(bytes, br#""RepoTags""#).is_some(),
+    };
+    name == OCI_MARKER || name == DOCKER_MANIFEST && is_saved()
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, Fault> {
@@ -62,7 +62,9 @@ pub fn images(open: Open, wanted: Option<&str>) -> Result<Option<Vec<Image>>, Fa
         seen: HashSet::new(),
         layers: 0,
     };
-    let saved = reader.json(DOCKER_MANIFEST).ok().filter(is_saved);
+    let saved = open(DOCKER_MANIFEST).and_then(Result::ok);
+    let saved = saved.filter(|bytes| is_marker(DOCKER_MANIFEST, bytes));
+    let saved = saved.map(|_| reader.json(DOCKER_MANIFEST)).transpose()?;
     let indexed = open(OCI_MARKER).map(|_| {
         let index = reader.json("index.json")?;
         reader.variants(&index)
