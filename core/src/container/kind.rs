@@ -1,5 +1,7 @@
 //! Recognises a file by its first bytes.
 
+use encoding_rs::Encoding;
+
 use super::{Codec, cpio, fatbin, rpm, tar};
 use crate::binary::u16_at;
 use crate::ptx;
@@ -70,10 +72,18 @@ impl FileKind {
                 // A COFF object has no magic, only a machine number; it has no optional header either.
                 Ok(object::FileKind::Coff) if u16_at(head, 16) == Some(0) => Self::Coff,
                 Ok(object::FileKind::CoffBig) => Self::Coff,
-                _ if ptx::is_ptx(encoding_rs::UTF_8.decode(head).0.as_bytes()) => Self::Ptx,
-                _ if is_sass_listing(encoding_rs::UTF_8.decode(head).0.as_bytes()) => Self::Sass,
-                _ => Self::Other,
+                _ => Self::of_text(head),
             },
+        }
+    }
+
+    /// Most files of an image come here, and only one with a byte-order mark needs decoding.
+    fn of_text(head: &[u8]) -> Self {
+        let decoded = Encoding::for_bom(head).map(|_| encoding_rs::UTF_8.decode(head).0);
+        match decoded.as_deref().map_or(head, str::as_bytes) {
+            text if ptx::is_ptx(text) => Self::Ptx,
+            text if is_sass_listing(text) => Self::Sass,
+            _ => Self::Other,
         }
     }
 }

@@ -22,7 +22,7 @@ const ENTRY_BYTES: usize = 128;
 
 // The budget's shares, in sixteenths. That of streams is part of that of files, and that of the lasting one.
 const FILES: usize = 8;
-const STREAMS: usize = 2;
+const STREAMS: usize = 1;
 const LASTING: usize = 12;
 const GENERATION: usize = 1;
 const SPARE_BUFFERS: usize = 2;
