@@ -11,6 +11,7 @@ use super::Devices;
 use super::plan::{Context, Plan, Steps};
 use crate::answer::{Answer, Layout, Section};
 use crate::engine::Rows;
+use crate::ingest::jit;
 use crate::toolkit::Tool;
 
 /// Say which tools, GPUs and JIT caches this machine has
@@ -36,6 +37,7 @@ impl Steps for Doctor {
         ];
         let mut rows = vec![own.map(String::from)];
         rows.extend(Tool::ALL.into_iter().flat_map(tools).chain(gpus()));
+        rows.extend(caches());
         let rows = Rows::of_texts(["kind", "name", "status", "detail"], &rows);
         answer
             .sections
@@ -78,6 +80,13 @@ fn version(program: &Path) -> Option<String> {
         .stdout;
     let said = String::from_utf8_lossy(&said);
     Some(Regex::new(r"V(\d+\.[\d.]+)").ok()?.captures(&said)?[1].into())
+}
+
+/// It reads none of them, which could take long.
+fn caches() -> impl Iterator<Item = Row> {
+    jit::existing().map(|(name, folder)| {
+        ["cache", name, "found", &folder.display().to_string()].map(String::from)
+    })
 }
 
 fn gpus() -> Vec<Row> {

@@ -188,6 +188,20 @@ fn caches_lists_those_at_home_and_those_that_variables_name() {
 }
 
 #[test]
+fn doctor_names_the_caches_that_it_finds() {
+    let home = Scratch::new();
+    home.write("jax/entry", "");
+    let mut command = command();
+    command.env("HOME", home.path()).env("TMPDIR", home.path());
+    command.env("JAX_COMPILATION_CACHE_DIR", home.at("jax"));
+    let said = Done::of(command.args(["doctor", "-f", "csv"])).ok();
+    assert_eq!(
+        Vec::from_iter(said.lines().filter(|it| it.starts_with("cache,"))),
+        [format!("cache,jax,found,{}", home.at("jax"))]
+    );
+}
+
+#[test]
 fn no_output_replaces_an_entry() {
     let (folder, (name, bytes)) = (Scratch::new(), files("caches/cupy").remove(0));
     cuxray(["ls", CUBIN, "-o", &folder.write(&name, &bytes)]).refused(&[&name]);
