@@ -13,4 +13,5 @@ select concat_ws(' ',
     else 'Those on the frontier are worth timing.' end,
   case when greatest(max(rank), count(distinct image_id) filter (where error is not null)) > $top
     then concat('There are ', count(distinct image_id), ' variants; --all lists the rest.') end) as text
-from tune_variants;
+from tune_variants
+having count(rank) > 0;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use regex::Regex;
 
+use super::phrases::{and_more, short};
 use super::plan::{Context, Plan, Steps, stock};
 use super::{View, measured, page};
 use crate::answer::{Answer, Layout, Level, Section};
@@ -174,7 +175,18 @@ impl Steps for Advise {
     }
 
     fn conclude(&self, answer: &mut Answer, call: &Context) -> Result<()> {
-        self.ranking.conclude(answer, call)
+        self.ranking.conclude(answer, call)?;
+        if call.connection.scope().launch.grid.is_some() {
+            for row in call.look_up(&stock("advise/untimed"))? {
+                let more = and_more(row["kernels"].as_u64().unwrap_or(0) as usize);
+                let (name, reason) = (short(text(&row, "name")), text(&row, "reason"));
+                answer.tell(
+                    Level::Warning,
+                    format!("no speed-ups for {name}{more}: {reason}"),
+                );
+            }
+        }
+        Ok(())
     }
 }
 

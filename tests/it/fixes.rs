@@ -136,3 +136,12 @@ fn kernels_go_by_the_time_that_they_could_save() {
     assert_eq!(saved.len(), 3);
     assert!(saved.is_sorted_by(|a, b| a.1 >= b.1), "{saved:?}");
 }
+
+#[test]
+fn a_kernel_with_no_time_is_told_why_it_has_no_speedup() {
+    let told = cuxray(words(&format!(
+        "advise {CONFLICTED} --grid 128,128 --threads 32,8"
+    )));
+    assert_has(&told.stderr, "no speed-ups for transpose");
+    assert_has(&told.ok(), "bank_conflict");
+}

@@ -125,6 +125,11 @@ fn flags_come_from_the_nearest_compile_commands() {
         .write("build/compile_commands.json", format!("\u{feff}{entries}"));
     project.run("sql 'select * from files' k.cu -D B=2").ok();
     assert_eq!(project.calls(), ["-arch=sm_90a -D PAD=1 -DB=2 k.cu"]);
+    let entries = json!([{"directory": project.folder.dir(), "file": "k.cu", "command": "nvcc --options-file f.rsp"}]);
+    project.folder.write("other.json", entries.to_string());
+    project.folder.write("f.rsp", "-DPAD=1\r\n-DB=2\r\n");
+    project.run("ls k.cu --compile-commands other.json").ok();
+    assert_eq!(project.calls(), ["-arch=sm_90 -D PAD=1 -D B=2 k.cu"]);
     project.folder.write("other.json", "[]");
     let other = project.run("ls k.cu --compile-commands other.json");
     other.refused(&["other.json has no command for it"]);
@@ -179,6 +184,11 @@ fn expressions_choose_the_variants_before_any_is_compiled() {
         ("--threads PADS", "the macros: PAD"),
         ("--grid 'PAD - 1'", "gives [-1] with `PAD=0`"),
         ("--smem-dynamic 'PAD / 2.0'", "whole number"),
+        ("--where 'PAD = '", "not a whole expression"),
+        (
+            "--where 'PAD > 0 && cdiv(PAD, 8) > 1 || PAD > 1'",
+            "leaves no variant",
+        ),
         ("-D PAD=3", "given twice"),
     ] {
         project

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::execute::WARP;
+use crate::analysis::census::edits_bits;
 use crate::sass::{Class, Code};
 
 /// Addresses that agree from this bit on are of one buffer.
@@ -120,18 +121,17 @@ pub fn in_single_precision(code: &Code, seeds: &[usize]) -> Fix {
     let (mut writers, mut edges) = ([None; 256], Vec::new());
     for (index, registers) in (0..code.len()).filter_map(|at| Some((at, code.registers(at)?))) {
         let is_double = mend(index).is_some();
-        let sources = registers
-            .reads
-            .iter()
-            .filter_map(|it| writers[usize::from(it)]);
-        edges.extend(sources.filter(|_| is_double).map(|from| (from, index)));
-        (registers.writes.iter())
-            .for_each(|it| writers[usize::from(it)] = is_double.then_some(index));
+        let is_link = is_double || code.opcode(index).is_some_and(edits_bits);
+        let sources = (registers.reads.iter()).filter_map(|it| writers[usize::from(it)]);
+        let earlier = edges.len();
+        edges.extend(sources.filter(|_| is_link).map(|from| (from, index)));
+        let writer = (is_double || edges.len() > earlier).then_some(index);
+        (registers.writes.iter()).for_each(|it| writers[usize::from(it)] = writer);
     }
     let mut chain = BTreeSet::from_iter(seeds.iter().copied());
     for &(from, to) in &edges {
         // A narrowed value is a float again.
-        if chain.contains(&from) && mend(from) == Some(Mend::Narrowed) {
+        if chain.contains(&from) && mend(from) != Some(Mend::Removed) {
             chain.insert(to);
         }
     }

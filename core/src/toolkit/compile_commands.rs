@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::options::{check_foreign_word, check_word, split_flags};
-use crate::arch::Target;
+use crate::arch::{Form, Target};
 
 const NAME: &str = "compile_commands.json";
 /// With a value that is a path.
@@ -26,8 +26,7 @@ const OF_PTXAS: &str = "-O --opt-level -dlcm --def-load-cache -dscm --def-store-
 const OF_TARGETS: &str = "-arch --gpu-architecture -code --gpu-code -gencode --generate-code";
 const OF_FILES: &str = "-optf --options-file";
 /// Whose values are for other programs, and may look like ours.
-const PASSED_OVER: &str =
-    "-Xcompiler --compiler-options -Xlinker --linker-options -Xcudafe -Xnvlink -Xfatbin";
+const PASSED_OVER: &str = "-Xlinker --linker-options -Xcudafe -Xnvlink -Xfatbin";
 
 #[derive(Deserialize)]
 struct Entry {
@@ -143,13 +142,24 @@ impl Recorded {
                 self.flags.extend(own.map(|it| format!("-Xptxas={it}")));
             } else if is_in(OF_TARGETS, name) {
                 let names = value().split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
-                let real = names.filter(|it| it.starts_with("sm_"));
-                self.targets
-                    .extend(real.filter_map(|it| it.parse::<Target>().ok()));
+                let names = names.filter(|it| it.starts_with("sm_") || it.starts_with("compute_"));
+                // PTX alone is compiled for its own architecture. Beside machine code, it is only a step.
+                let mut targets = Vec::from_iter(names.filter_map(|it| it.parse::<Target>().ok()));
+                if targets.iter().any(|it| it.form == Form::Sass) {
+                    targets.retain(|it| it.form == Form::Sass);
+                }
+                let form = Form::Sass;
+                (self.targets).extend(targets.into_iter().map(|it| Target { form, ..it }));
+            } else if is_in("-Xcompiler --compiler-options", name) {
+                // The host's compiler preprocesses device code too.
+                let own = value().split([',', ' ']).filter(|it| it.len() > 2);
+                let own =
+                    own.filter(|it| ["-D", "-U", "-I"].iter().any(|flag| it.starts_with(flag)));
+                self.take(&Vec::from_iter(own.map(String::from)), folder, false)?;
             } else if is_in(OF_FILES, name) && reads_files {
                 for file in value().split(',').map(|it| folder.join(it)) {
                     let words = text(&file).map_err(|why| format!("{}: {why}", file.display()));
-                    self.take(&split_flags(&words?)?, folder, false)?;
+                    self.take(&split_flags(&words?.replace("\r\n", "\n"))?, folder, false)?;
                 }
             } else if is_in(PASSED_OVER, name) {
                 value();
@@ -183,16 +193,18 @@ mod tests {
     fn only_what_shapes_the_code_is_taken() {
         let recorded = taken(
             "nvcc -forward-unknown-to-host-compiler -ccbin ./cc -DA=1 -D 'B=\"b\"' -Iinclude -isystem=/usr/x \
-             -Xcompiler -DHOST -std=c++20 --use_fast_math -Xptxas -v,-O2,-o=x -maxrregcount 64 \
+             -Xcompiler -fPIC,-DHOST -std=c++20 --use_fast_math -Xptxas -v,-O2,-o=x -maxrregcount 64 \
              '--generate-code=arch=compute_80,code=[compute_80,sm_80]' -gencode arch=compute_90a,code=sm_90a \
              -MD -MF k.d -x cu -c k.cu -o k.o",
         );
         let Recorded { flags, targets } = recorded.unwrap();
         assert_eq!(
             flags.join(" "),
-            "-D A=1 -D B=\"b\" -I /build/include -isystem /usr/x -std=c++20 --use_fast_math -Xptxas=-O2 -maxrregcount=64"
+            "-D A=1 -D B=\"b\" -I /build/include -isystem /usr/x -D HOST -std=c++20 --use_fast_math -Xptxas=-O2 -maxrregcount=64"
         );
         assert_eq!(targets, ["sm_80", "sm_90a"].map(|it| it.parse().unwrap()));
+        let ptx_alone = taken("nvcc --generate-code=arch=compute_86,code=[compute_86]").unwrap();
+        assert_eq!(ptx_alone.targets[0], Target::sass(86));
     }
 
     #[test]

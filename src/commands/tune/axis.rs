@@ -26,9 +26,7 @@ impl FromStr for Axis {
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, list) = text.split_once('=').unzip();
         let name = name.unwrap_or(text).trim().to_owned();
-        let is_name = name
-            .chars()
-            .all(|it| it.is_ascii_alphanumeric() || it == '_');
+        let is_name = (name.chars()).all(|it| it.is_ascii_alphanumeric() || "_(),".contains(it));
         if !is_name || !name.starts_with(|it: char| !it.is_ascii_digit()) {
             return Err("expected NAME=VALUE, such as BM=64".into());
         }
@@ -91,6 +89,7 @@ mod tests {
             }
         }
         assert_eq!(values("A=1,2,1"), ["1", "2"]);
+        assert_eq!(values("AT(r,c)=(c^r),c"), ["(c^r)", "c"]);
         assert_eq!((values("A"), values("A=")), (vec![], vec![String::new()]));
         for wrong in ["", "=1", "1A=2", "A B=1", "A=1,,2", "A=1,"] {
             assert!(wrong.parse::<Axis>().is_err(), "{wrong}");

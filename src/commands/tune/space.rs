@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Axis, Tune};
 use crate::arch::Dim3;
 use crate::commands::plan::{Context, stock};
-use crate::engine::quote;
+use crate::engine::{self, quote};
 use crate::queries::Call;
 use crate::toolkit::Configuration;
 use crate::value::text;
@@ -74,11 +74,13 @@ impl Tune {
     ) -> Result<Vec<Configuration>> {
         let (table, names) = as_table(all);
         // Macros differ by case, and may be named like SQL's own words.
-        let words = Regex::new(r#"'[^']*'|"[^"]*"|\w+"#)?;
+        let words = Regex::new(r#"'[^']*'|"[^"]*"|\w+|&&|\|\|"#)?;
         let in_sql = |given: &str| {
-            let quoted = |word: &Captures| match names.contains(&&word[0]) {
-                true => format!("\"{}\"", &word[0]),
-                false => word[0].to_owned(),
+            let quoted = |word: &Captures| match &word[0] {
+                "&&" => " and ".into(),
+                "||" => " or ".into(),
+                name if names.contains(&name) => format!("\"{name}\""),
+                other => other.to_owned(),
             };
             words.replace_all(given, quoted).into_owned()
         };
@@ -92,7 +94,12 @@ impl Tune {
             } else {
                 names.join(", ")
             };
-            (call.look_up(&Call::of_sql("", &sql))).map_err(|why| {
+            // The parser's own message would point into SQL that the user has not seen.
+            let rows = match engine::parse(&sql) {
+                Ok(_) => call.look_up(&Call::of_sql("", &sql)),
+                Err(_) => Err(anyhow!("it is not a whole expression")),
+            };
+            rows.map_err(|why| {
                 anyhow!("--{flag} {given}: {why}\nIt is SQL over the macros: {known}")
             })
         };

@@ -78,3 +78,11 @@ impl<Register: Hash + Eq> Origins<Register> {
         };
     }
 }
+
+/// The opcodes with which `exp`, `tanh` and their kin take a double apart and put it together.
+pub fn edits_bits(opcode: &str) -> bool {
+    matches!(
+        opcode,
+        "MOV" | "IMAD" | "LOP3" | "SEL" | "FSEL" | "IADD3" | "VIADD" | "LEA" | "MUFU"
+    )
+}

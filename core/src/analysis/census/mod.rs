@@ -10,6 +10,7 @@ mod ptx;
 mod sass;
 mod tally;
 
+pub use doubles::edits_bits;
 pub use operation::{Idiom, Operation};
 pub use ptx::of_ptx;
 pub use sass::of_sass;

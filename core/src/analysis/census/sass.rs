@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::doubles::{Origin, Origins};
+use super::doubles::{Origin, Origins, edits_bits};
 use super::operation::{Category, Detail, Idiom, Operation, Role};
 use super::{Count, adjacent, context, count};
 use crate::analysis::{Analysis, Cfg, Loops};
@@ -290,6 +290,7 @@ fn follow(
     match category {
         Category::Constant => return Some(Origin::Constant),
         Category::Fp64 | Category::Convert | Category::Move | Category::Sfu => {}
+        _ if code.opcode(index).is_some_and(edits_bits) => {}
         _ => return None,
     }
     let instruction = code.instruction(index)?;
@@ -307,7 +308,12 @@ fn follow(
         "F2F" | "F2I" if instruction.has("F64") => sources(1).next()?.narrow(operations),
         "DSETP" => Origin::of_arithmetic(index, sources(1)).narrow(operations),
         _ if category == Category::Fp64 => return Some(Origin::of_arithmetic(index, sources(1))),
-        "MOV" | "IMAD" | "HFMA2" | "MUFU" => return sources(0).next(),
+        opcode if edits_bits(opcode) && sources(0).any(|it| matches!(it, Origin::Mixed(_))) => {
+            return sources(0).find(|it| matches!(it, Origin::Mixed(_)));
+        }
+        "MOV" | "IMAD" | "HFMA2" | "MUFU" if category != Category::Integer => {
+            return sources(0).next();
+        }
         _ => {}
     }
     None
