@@ -229,6 +229,26 @@ create function file_key(
   path text
 );
 
+-- The quotient of two integers, rounded up, as for the blocks of a grid. NULL if the divisor is 0.
+-- example: select cdiv(5000, 128)
+create function cdiv(
+  -- The whole.
+  whole bigint,
+  -- The size of a part.
+  part bigint
+);
+
+-- Which of some regexes is the first to match a function's name or symbol, from 1; 0 if none does.
+-- example: select first_match('["^gemm", "norm"]', 'rms_norm(float*)', '_Z8rms_normPf')
+create function first_match(
+  -- A JSON list of regexes.
+  patterns text,
+  -- The demangled name.
+  name text,
+  -- The symbol.
+  mangled text
+);
+
 -- A 64-bit hash (XXH3). Grouping by it is several times faster than by a long name.
 -- example: select text_hash('void scale<float, 4>(float*)')
 create function text_hash(

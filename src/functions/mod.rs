@@ -6,6 +6,7 @@ mod cliffs;
 mod declaration;
 mod load;
 mod occupancy;
+mod patterns;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -14,6 +15,7 @@ use std::sync::LazyLock;
 
 use datafusion::logical_expr::ScalarUDF;
 
+pub use patterns::Patterns;
 pub use text::bar;
 
 /// Every function, with its parameter names and documentation, in the order of the reference.
@@ -25,6 +27,7 @@ pub fn functions() -> &'static [ScalarUDF] {
                 cliffs::FUNCTIONS,
                 accesses::FUNCTIONS,
                 load::FUNCTIONS,
+                patterns::FUNCTIONS,
                 text::FUNCTIONS,
             ];
             Some(modules.into_iter().flatten().find(|it| it.0 == name)?.1)

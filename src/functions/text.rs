@@ -32,6 +32,14 @@ pub const FUNCTIONS: &[(&str, Evaluate)] = &[
         let numbers = targets.into_iter().map(|it| Some(i64::from(it??.sm)));
         Ok(Arc::new(Int64Array::from_iter(numbers)))
     }),
+    ("cdiv", |call| {
+        let pairs = call.integers(0)?.into_iter().zip(call.integers(1)?);
+        let up =
+            |a: i64, b: i64| Some(a.checked_div(b)? + i64::from(a % b != 0 && (a < 0) == (b < 0)));
+        Ok(Arc::new(Int64Array::from_iter(
+            pairs.map(|(a, b)| up(a?, b?)),
+        )))
+    }),
     ("bar", bars),
     ("file_key", file_key),
     ("text_hash", |call| hash_texts(call, |text| text.into())),

@@ -1,10 +1,14 @@
 //! Budgets: JSON files that give different kernels different gates.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Clause, Invalid, Rule, Selection};
 use crate::engine::quote;
+use crate::functions::Patterns;
 
 /// A default gate, and exceptions to it. A kernel gets the first exception that matches it.
 #[derive(Debug, Deserialize)]
@@ -25,12 +29,21 @@ struct Exception {
     gate: String,
 }
 
-/// One gate of a budget, with the kernels that fall to it.
-pub struct Part {
-    /// `None` for the default.
-    pub pattern: Option<String>,
-    pub selection: Selection,
-    pub rules: Vec<Rule>,
+/// A budget's kernels, divided into parts: 1 for those of the first exception, and 0 for the default's.
+pub struct Parts {
+    pub patterns: Vec<String>,
+    pub has_default: bool,
+    /// The SQL for the part of a row.
+    pub sql: String,
+    matcher: Arc<Patterns>,
+    /// Clauses that differ only in their limits share a rule, so that a long budget takes no more scans.
+    pub rules: Vec<(Rule, BTreeMap<usize, Clause>)>,
+}
+
+impl Parts {
+    pub fn of(&self, names: [Option<&str>; 2]) -> usize {
+        self.matcher.first_match(names.into_iter().flatten())
+    }
 }
 
 impl Budget {
@@ -59,34 +72,43 @@ impl Budget {
     }
 
     /// Divides the kernels of `whole` among the gates.
-    pub fn parts(&self, whole: &Selection) -> Result<Vec<Part>, Invalid> {
-        let part = |pattern: Option<&String>, gate: &str, selection: Selection| {
-            let clauses = Clause::parse_all(gate)?;
-            Ok(Part {
-                pattern: pattern.cloned(),
-                rules: clauses
-                    .iter()
-                    .map(|clause| clause.rule(&selection))
-                    .collect(),
-                selection,
-            })
-        };
-        let mut rest = whole.clone();
-        let mut parts = Vec::new();
-        for Exception { pattern, gate } in &self.kernels {
-            let literal = quote(pattern);
-            let matches = format!("(name ~ {literal} or mangled ~ {literal})");
-            let mut selection = rest.clone();
-            rest.conditions.push(format!("not {matches}"));
-            selection.conditions.push(matches);
-            parts.push(part(Some(pattern), gate, selection));
+    pub fn parts(&self, whole: &Selection) -> Result<Parts, Invalid> {
+        let patterns = Vec::from_iter(self.kernels.iter().map(|it| it.pattern.clone()));
+        let list = serde_json::to_string(&patterns)?;
+        let sql = format!("first_match({}, name, mangled)", quote(&list));
+        let gates = (1..).zip(self.kernels.iter().map(|it| &it.gate));
+        let mut alike = Vec::<BTreeMap<usize, Clause>>::new();
+        for (part, gate) in gates.chain(self.default.iter().map(|it| (0, it))) {
+            for clause in Clause::parse_all(gate)? {
+                let fits = |group: &BTreeMap<_, Clause>| {
+                    let mut first = group.values().take(1);
+                    !group.contains_key(&part) && first.all(|it| it.is_like(&clause))
+                };
+                match alike.iter().position(fits) {
+                    Some(at) => _ = alike[at].insert(part, clause),
+                    None => alike.push([(part, clause)].into()),
+                }
+            }
         }
-        parts.extend(
-            self.default
-                .iter()
-                .map(|gate| part(None, gate, rest.clone())),
-        );
-        parts.into_iter().collect()
+        let with_rule = |clauses: BTreeMap<usize, Clause>| {
+            let (first, mut selection) = (clauses.values().next()?, whole.clone());
+            if clauses.len() <= patterns.len() {
+                let parts = Vec::from_iter(clauses.keys().map(usize::to_string));
+                (selection.conditions).push(format!("{sql} in ({})", parts.join(", ")));
+            }
+            if clauses.values().any(|it| it.limit != first.limit) {
+                let limits = clauses.iter().map(|(&part, it)| (part, it.limit.clone()));
+                selection.limits = Some((sql.clone(), limits.collect()));
+            }
+            Some((first.rule(&selection), clauses))
+        };
+        Ok(Parts {
+            rules: alike.into_iter().filter_map(with_rule).collect(),
+            matcher: Patterns::parse(&list).map_err(Invalid)?,
+            has_default: self.default.is_some(),
+            patterns,
+            sql,
+        })
     }
 }
 

@@ -50,6 +50,12 @@ impl Clause {
         Ok(clauses)
     }
 
+    /// Whether only their limits may differ.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (&self.metric, &self.arguments, &self.operator)
+            == (&other.metric, &other.arguments, &other.operator)
+    }
+
     fn parse(text: &str) -> Result<Self, Invalid> {
         let invalid = |why: &str| Invalid(format!("in {text:?}: {why}"));
         let expected =

@@ -8,6 +8,8 @@ use super::{Clause, Rule};
 pub struct Selection {
     /// SQL conditions on a row of `kernels`.
     pub conditions: Vec<String>,
+    /// Where the limit differs among the parts of a budget: the SQL for a kernel's part, and each part's limit.
+    pub limits: Option<(String, Vec<(usize, String)>)>,
     pub carveout_kb: Option<u32>,
     /// The tables that an export lacks, so that they can give no source line.
     pub absent: Vec<&'static str>,
@@ -26,8 +28,9 @@ impl Selection {
 impl Clause {
     /// The query for the kernels in `selection` that break this clause.
     pub fn rule(&self, selection: &Selection) -> Rule {
-        let Self { metric, limit, .. } = self;
-        let by_side = format!("case when value < {limit} then 'lower' else 'higher' end");
+        let metric = &self.metric;
+        let is_below = self.compare("value", "<", selection);
+        let by_side = format!("case when {is_below} then 'lower' else 'higher' end");
         let (broken, worse) = match self.operator.as_str() {
             "<=" => (">", "'higher'"),
             "<" => (">=", "'higher'"),
@@ -52,6 +55,7 @@ impl Clause {
             true => self.fit("launch_error", selection, "coalesce(smem_dynamic, 0)"),
             false => "null".into(),
         };
+        let is_broken = self.compare("figure", broken, selection);
         let site = self.site().filter(|it| !selection.absent.contains(&it.0));
         let (place, join) = site.map_or(("", String::new()), |(table, worst_first)| {
             let join = format!(
@@ -67,10 +71,11 @@ impl Clause {
                from kernels{conditions}{callees}\n\
              ),\n\
              violations as (\n  \
-               select *, case when figure {broken} {limit} then figure end as value from measured\n  \
-               where figure {broken} {limit} or not (is_kernel or is_exact)\n\
+               select *, {worse} as worse from (\n    \
+                 select *, case when {is_broken} then figure end as value from measured\n    \
+                 where {is_broken} or not (is_kernel or is_exact))\n\
              )\n\
-             select k.path, k.arch, k.name, k.mangled, value, {worse} as worse,\n  \
+             select k.path, k.arch, k.name, k.mangled, value, worse,\n  \
                concat('{metric} is ', case when value is null then 'unknown' when not is_exact then '{roughly} ' end, {shown},\n    \
                  ', since it cannot launch: ' || launch_error)\n    \
                  as message{place}\n\
@@ -81,13 +86,11 @@ impl Clause {
         let dynamic =
             "case when not uses_smem_dynamic then coalesce(smem_dynamic, 0) else smem_dynamic end";
         let mut breaking = selection.clone();
-        (breaking.conditions).push(format!(
-            "{} {broken} {limit}",
-            self.figure(selection, dynamic)
-        ));
+        let figure = self.figure(selection, dynamic);
+        (breaking.conditions).push(self.compare(&figure, broken, selection));
         Rule {
             id: self.to_string(),
-            description: format!("Every kernel has {self}."),
+            description: self.description(),
             sql,
             decisive_sql: format!(
                 "select path, arch, name, mangled from kernels{}",
@@ -96,14 +99,34 @@ impl Clause {
         }
     }
 
+    pub fn description(&self) -> String {
+        match self.metric == TIME {
+            true => format!("Every kernel has an estimated {self}."),
+            false => format!("Every kernel has {self}."),
+        }
+    }
+
+    fn compare(&self, figure: &str, operator: &str, selection: &Selection) -> String {
+        let Some((part, limits)) = &selection.limits else {
+            return format!("{figure} {operator} {}", self.limit);
+        };
+        let branch = |(number, limit): &(usize, String)| {
+            format!(" when {number} then {figure} {operator} {limit}")
+        };
+        format!(
+            "case {part}{} else false end",
+            String::from_iter(limits.iter().map(branch))
+        )
+    }
+
     /// A kernel breaks it once, on the GPU where it is slowest.
     fn rule_on_time(&self, selection: &Selection, broken: &str, worse: &str) -> Rule {
         let mut breaking = selection.clone();
-        (breaking.conditions).push(format!("{TIME} {broken} {}", self.limit));
+        (breaking.conditions).push(self.compare(TIME, broken, selection));
         let rows = format!("from estimates{}", breaking.where_clause());
         Rule {
             id: self.to_string(),
-            description: format!("Every kernel has an estimated {self}."),
+            description: self.description(),
             sql: format!(
                 "select path, arch, name, mangled, value, {worse} as worse, message from (\n  \
                    select *, {TIME} as value, concat('{TIME} is an estimated ', round({TIME}, 1), ' on ', device, ', bound by ', bound,\n    \

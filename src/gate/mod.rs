@@ -11,7 +11,7 @@ mod violation;
 mod wording;
 
 pub use baseline::Baseline;
-pub use budget::{Budget, Part};
+pub use budget::{Budget, Parts};
 pub use clause::Clause;
 pub use compile::Selection;
 pub use lock::UpdateLock;

@@ -117,6 +117,33 @@ fn the_first_matching_rule_of_a_budget_wins() {
 }
 
 #[test]
+fn each_kernel_of_a_budget_has_its_own_limit() {
+    // They have 10, 78 and 80 registers, and only the last spills.
+    let rules = json!([
+        {"match": "gemm<4>", "gate": "regs<=77, regs<=78, regs==79"},
+        {"match": "gemm", "gate": "regs==79, regs<=80, spill_bytes<=535"},
+    ]);
+    let budget = json!({"default": "regs<=9, spill_bytes<=0", "kernels": rules});
+    let scratch = Scratch::new();
+    let args = [
+        "page/new.cubin",
+        "--budget",
+        &scratch.write("budget.json", budget.to_string()),
+    ];
+    assert_eq!(
+        violations(&args, "clause"),
+        [
+            "regs<=9",
+            "regs<=77",
+            "regs==79",
+            "regs==79",
+            "spill_bytes<=535"
+        ]
+    );
+    assert_eq!(violations(&args, "value"), [10, 78, 80, 78, 536]);
+}
+
+#[test]
 fn every_statement_of_every_file_counts() {
     let scratch = Scratch::new();
     gate(&[TIGHT, "--sql", &scratch.at("")]).refused(&["no .sql file"]);

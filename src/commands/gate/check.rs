@@ -49,7 +49,11 @@ impl Checked {
             checked.kernels = in_budget;
         }
         for (number, rule) in rules.all().enumerate() {
+            let earlier = checked.violations.len();
             checked.add(call, rule, &answer.objects(&number.to_string()))?;
+            for it in &mut checked.violations[earlier..] {
+                it.rule = rules.id_for(number, [it.name.as_deref(), it.mangled.as_deref()]);
+            }
         }
         let without_code = call.look_up(&stock("gate/uncompiled"))?;
         match uncompiled(&without_code) {
@@ -216,18 +220,21 @@ impl Checked {
 }
 
 fn count_budget(answer: &mut Answer, call: &Context, rules: &Rules) -> Result<usize> {
-    let mut total = 0;
-    for part in &rules.budget {
-        let sql = format!(
-            "select 1 from gate_kernels{}",
-            part.selection.where_clause()
-        );
-        let count = call.rows(&Call::of_sql("", &sql))?.len();
-        if let (0, Some(pattern)) = (count, &part.pattern) {
-            let why = format!("the budget's rule `{pattern}` is the first match of no kernel");
-            answer.cannot_tell(Waiver::Empty, why);
-        }
-        total += count;
+    let Some(budget) = &rules.budget else {
+        return Ok(0);
+    };
+    let sql = format!(
+        "select {} as part, count(*) as n from gate_kernels group by 1",
+        budget.sql
+    );
+    let mut counts = vec![0; budget.patterns.len() + 1];
+    for row in call.look_up(&Call::of_sql("", &sql))? {
+        let [part, count] = ["part", "n"].map(|it| row[it].as_u64().unwrap_or(0) as usize);
+        counts[part] = count;
     }
-    Ok(total)
+    for (pattern, _) in (budget.patterns.iter().zip(&counts[1..])).filter(|it| *it.1 == 0) {
+        let why = format!("the budget's rule `{pattern}` is the first match of no kernel");
+        answer.cannot_tell(Waiver::Empty, why);
+    }
+    Ok(counts[usize::from(!budget.has_default)..].iter().sum())
 }

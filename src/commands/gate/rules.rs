@@ -1,5 +1,6 @@
 //! The options of `cuxray gate`, and the rules that they stand for.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -7,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use crate::commands::Allowances;
 use crate::engine::Scope;
 use crate::files::{read_text, sql_files};
-use crate::gate::{Budget, Clause, Part, Rule, Selection};
+use crate::gate::{Budget, Clause, Parts, Rule, Selection};
 use crate::queries::{Argument, Call, Kind, Query};
 
 /// Fail unless every kernel keeps to some rules
@@ -46,7 +47,7 @@ pub struct Gate {
 pub struct Rules {
     /// The rules that apply to every kernel.
     pub general: Vec<Rule>,
-    pub budget: Vec<Part>,
+    pub budget: Option<Parts>,
     /// The files that they came from.
     pub files: Vec<PathBuf>,
 }
@@ -56,9 +57,9 @@ impl Rules {
     pub fn read(args: &Gate, scope: &mut Scope, absent: Vec<&'static str>) -> Result<Self> {
         let mut rules = Self::default();
         let everything = Selection {
-            conditions: Vec::new(),
             absent,
             carveout_kb: scope.launch.carveout_kb,
+            ..Selection::default()
         };
         ensure!(
             args.clauses.is_some()
@@ -81,7 +82,29 @@ impl Rules {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Rule> {
-        (self.general.iter()).chain(self.budget.iter().flat_map(|part| &part.rules))
+        let of_budget = self.budget.iter().flat_map(|it| &it.rules);
+        self.general.iter().chain(of_budget.map(|it| &it.0))
+    }
+
+    /// What the rule with this place among all is called for a function: in a budget, the clause of its part.
+    pub fn id_for(&self, place: usize, names: [Option<&str>; 2]) -> String {
+        let of_budget = place
+            .checked_sub(self.general.len())
+            .zip(self.budget.as_ref());
+        let Some((place, budget)) = of_budget else {
+            return self.general[place].id.clone();
+        };
+        let (rule, clauses) = &budget.rules[place];
+        (clauses.get(&budget.of(names))).map_or(rule.id.clone(), Clause::to_string)
+    }
+
+    /// Each id once, with its description.
+    pub fn described(&self) -> Vec<[String; 2]> {
+        let general = (self.general.iter()).map(|it| [it.id.clone(), it.description.clone()]);
+        let clauses = (self.budget.iter().flat_map(|it| &it.rules)).flat_map(|it| it.1.values());
+        let all = general.chain(clauses.map(|it| [it.to_string(), it.description()]));
+        let mut seen = HashSet::new();
+        all.filter(|[id, _]| seen.insert(id.clone())).collect()
     }
 
     fn add_budget(&mut self, text: &str, everything: &Selection, scope: &mut Scope) -> Result<()> {
@@ -89,7 +112,7 @@ impl Rules {
         let threads = budget.threads().map(|threads| threads.parse()).transpose();
         scope.launch.block =
             (scope.launch.block).or(threads.map_err(|why| anyhow!("`threads`: {why}"))?);
-        self.budget = budget.parts(everything)?;
+        self.budget = Some(budget.parts(everything)?);
         Ok(())
     }
 

@@ -61,13 +61,6 @@ pub fn replace(
         ["exact_value", "file"],
         &Vec::from_iter(open.iter().map(details)),
     );
-    // A budget may use one clause several times.
-    let mut described = Vec::<[String; 2]>::new();
-    for rule in rules.all() {
-        if described.iter().all(|[id, _]| *id != rule.id) {
-            described.push([rule.id.clone(), rule.description.clone()]);
-        }
-    }
     let mut rows = Section::new("rows", Layout::Violations, flat_rows(&open)?.into());
     rows.sql = answer.sections.iter().map(|it| it.sql.as_str()).collect();
     answer.sections = vec![
@@ -76,7 +69,7 @@ pub fn replace(
         Section::new(
             "rules",
             Layout::Data,
-            Rows::of_texts(["rule", "description"], &described),
+            Rows::of_texts(["rule", "description"], &rules.described()),
         ),
     ];
     Ok(())
