@@ -2,6 +2,7 @@
 //!
 //! All that comes from a binary travels as Base64, so none of it can be read as markup.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufWriter, Write};
 
@@ -10,13 +11,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use include_dir::{Dir, include_dir};
-use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde::ser::{SerializeMap, SerializeSeq};
+use serde::{Serialize, Serializer};
+use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 
 use super::Sources;
 use super::text::push_inert;
-use crate::answer::{Answer, Layout};
+use crate::answer::{Answer, Layout, Section};
 use crate::value::{Cell, Column};
 
 static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/page/src");
@@ -36,43 +38,45 @@ const LIBRARIES: &str = concat!(
 );
 
 /// `Packed` in `page/src/types.d.ts`.
-#[derive(Default, Serialize)]
-struct Page {
+#[derive(Serialize)]
+struct Page<'a> {
     command: &'static str,
     title: String,
     version: &'static str,
-    /// Every text once, since names are long and repeat.
-    texts: Vec<String>,
-    #[serde(skip)]
-    text_indices: HashMap<String, usize>,
     sources: BTreeMap<String, BTreeMap<i64, String>>,
-    datasets: BTreeMap<String, Dataset>,
+    datasets: BTreeMap<&'a str, Dataset<'a>>,
+    /// It is filled as the datasets are written, so it comes after them.
+    texts: &'a Texts,
 }
 
 #[derive(Serialize)]
-struct Dataset {
-    sql: String,
-    columns: BTreeMap<String, Cells>,
+struct Dataset<'a> {
+    sql: &'a str,
+    columns: BTreeMap<&'a str, Cells<'a>>,
 }
 
-#[derive(Default, Serialize)]
-struct Cells {
-    is_text: bool,
-    cells: Vec<Value>,
+/// Every text once, with its index, since names are long and repeat.
+#[derive(Default)]
+struct Texts(RefCell<HashMap<Box<str>, usize>>);
+
+/// A column, which goes from Arrow straight to JSON: as values it would take ten times the memory.
+struct Cells<'a> {
+    batches: &'a [RecordBatch],
+    place: usize,
+    texts: &'a Texts,
 }
 
 pub fn page(answer: &Answer, out: &mut dyn Write) -> anyhow::Result<()> {
-    let mut page = Page::new(
-        answer.command,
-        answer.fact("title").as_str().unwrap_or_default(),
-    );
-    for section in answer
-        .sections
-        .iter()
-        .filter(|it| it.layout == Layout::Dataset)
-    {
-        page.add_rows(&section.name, section.sql.clone(), &section.rows.batches);
-    }
+    let texts = &Texts::default();
+    let sections = (answer.sections.iter()).filter(|it| it.layout == Layout::Dataset);
+    let mut page = Page {
+        command: answer.command,
+        title: inert(answer.fact("title").as_str().unwrap_or_default()),
+        version: env!("CARGO_PKG_VERSION"),
+        sources: BTreeMap::new(),
+        datasets: (sections.map(|it| (&*it.name, Dataset::of(it, texts)))).collect(),
+        texts,
+    };
     anyhow::ensure!(
         !page.datasets.is_empty(),
         "this command does not write html; choose a --format"
@@ -88,36 +92,76 @@ pub fn page(answer: &Answer, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(out.write_all(page.html()?.as_bytes())?)
 }
 
-impl Page {
-    fn new(command: &'static str, title: &str) -> Self {
+impl<'a> Dataset<'a> {
+    fn of(section: &'a Section, texts: &'a Texts) -> Self {
+        let batches = &section.rows.batches[..];
+        let fields = batches
+            .iter()
+            .take(1)
+            .flat_map(|it| it.schema_ref().fields().iter());
+        let columns = (0..).zip(fields).map(|(place, field)| {
+            (
+                &**field.name(),
+                Cells {
+                    batches,
+                    place,
+                    texts,
+                },
+            )
+        });
         Self {
-            command,
-            title: inert(title),
-            version: env!("CARGO_PKG_VERSION"),
-            ..Self::default()
+            sql: &section.sql,
+            columns: columns.collect(),
         }
     }
+}
 
-    fn add_rows(&mut self, name: &str, sql: String, batches: &[RecordBatch]) {
-        let mut columns = BTreeMap::<_, Cells>::new();
-        for batch in batches {
-            for (field, source) in batch.schema_ref().fields().iter().zip(Column::all(batch)) {
-                let column = columns.entry(field.name().clone()).or_default();
-                for row in 0..batch.num_rows() {
-                    column.cells.push(match source.cell(row) {
-                        Cell::Text(text) => {
-                            column.is_text = true;
-                            self.index_of(&text).into()
-                        }
-                        other => other.into_json(),
-                    });
+impl Serialize for Cells<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Values<'a>(&'a Cells<'a>, &'a std::cell::Cell<bool>);
+        impl Serialize for Values<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let (Self(cells, is_text), mut list) = (self, serializer.serialize_seq(None)?);
+                for batch in cells.batches {
+                    let column = Column::all(batch).swap_remove(cells.place);
+                    for row in 0..batch.num_rows() {
+                        list.serialize_element(&match column.cell(row) {
+                            Cell::Text(text) => {
+                                is_text.set(true);
+                                cells.texts.index_of(&text).into()
+                            }
+                            other => other.into_json(),
+                        })?;
+                    }
                 }
+                list.end()
             }
         }
-        let dataset = Dataset { sql, columns };
-        self.datasets.insert(name.to_owned(), dataset);
+        let (is_text, mut fields) = (false.into(), serializer.serialize_map(None)?);
+        fields.serialize_entry("cells", &Values(self, &is_text))?;
+        fields.serialize_entry("is_text", &is_text.get())?;
+        fields.end()
     }
+}
 
+impl Texts {
+    fn index_of(&self, text: &str) -> usize {
+        let mut indices = self.0.borrow_mut();
+        let next = indices.len();
+        (indices.get(text).copied()).unwrap_or_else(|| *indices.entry(text.into()).or_insert(next))
+    }
+}
+
+impl Serialize for Texts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let indices = self.0.borrow();
+        let mut texts = Vec::from_iter(indices.iter());
+        texts.sort_unstable_by_key(|it| it.1);
+        serializer.collect_seq(texts.into_iter().map(|it| inert(it.0)))
+    }
+}
+
+impl Page<'_> {
     fn add_source_line(&mut self, file: &str, line: i64, text: &str) {
         self.sources
             .entry(inert(file))
@@ -150,15 +194,6 @@ impl Page {
 </html>
 "#
         ))
-    }
-
-    fn index_of(&mut self, text: &str) -> usize {
-        if let Some(&index) = self.text_indices.get(text) {
-            return index;
-        }
-        self.text_indices.insert(text.to_owned(), self.texts.len());
-        self.texts.push(inert(text));
-        self.texts.len() - 1
     }
 }
 
