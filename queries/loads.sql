@@ -4,7 +4,6 @@
 -- build for the GPU's own architecture or family. A `stub` was built for a target that its source excludes.
 --
 -- kind: report
--- provides: loads_checked with all=true
 -- param: device text -- GPUs, separated by commas: sm_103, 12.1, H100, all.
 -- param: driver text = null -- The driver's version (580.65.06) or its CUDA version (13.0).
 -- param: all boolean = false -- List native kernels too.

@@ -2,6 +2,7 @@
 -- `score` of 5, the memory or the arithmetic that it is bound by takes the place of one.
 --
 -- lacks: unchecked
+-- scans: shared, by_function
 -- none: primary_bottleneck, primary_rule, confidence, secondary_bottleneck, secondary_rule, flags, score
 create table bottlenecks (
   -- The function.

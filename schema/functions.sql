@@ -8,7 +8,7 @@
 -- at_least: regs, stack, smem by linking
 -- keys: function_id, image_id, path, arch, sm, name, mangled, template
 -- read_by_views: fatbin_id, arch, name, mangled, is_kernel, stub_kind
--- read_by_views: image_id, sm, launch_limits, block_shape, grid_shape, smem_dynamic
+-- read_by_views: function_id, image_id, sm, launch_limits, block_shape, grid_shape, smem_dynamic
 -- relaunch: block_shape by coalesce($block_shape, block_shape)
 -- relaunch: grid_shape by coalesce($grid_shape, grid_shape)
 -- relaunch: smem_dynamic by coalesce($smem_dynamic, smem_dynamic)

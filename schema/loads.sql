@@ -4,6 +4,7 @@
 -- unless the device linker merged them or the program chooses among them.
 --
 -- ignores: arch, device
+-- scans: shared
 -- none: image_arch, min_driver, min_driver_cause
 -- estimate: status, image_arch, min_driver by case when status = 'unknown' then reason end
 create table loads (
@@ -28,7 +29,9 @@ create table loads (
   -- The oldest driver branch that can run it there. NULL if nothing known sets one.
   min_driver bigint,
   -- What asks for that driver: `PTX 8.7`, `CUDA 13.0`, `zstd compression`, `nvcc --concat` or `this GPU`.
-  min_driver_cause text
+  min_driver_cause text,
+  -- Kernels of a file that have the same one are held by the same images in the same way, and fare alike on every GPU.
+  group_id bigint not null
 ) as
 with needs as (
   select l.image_id, l.fatbin_id, file_id, path, l.device, l.image_arch as arch, kind, linked, kernel_count,
@@ -64,50 +67,63 @@ picks as (
   window same_file as (partition by device, path, file_id)
 ),
 targets as (
-  select fatbin_id, string_agg(arch, ', ' order by kind, sm, arch) as built_for,
+  select fatbin_id, file_id, string_agg(arch, ', ' order by kind, sm, arch) as built_for,
          case when bool_and(kind in ('lto_ir', 'tile_ir', 'unknown')) then '(' || max(kind) || ')' end as opaque
-  from (select distinct fatbin_id, kind, sm, arch from images where assembled_with is null)
-  group by fatbin_id
+  from (select distinct fatbin_id, file_id, kind, sm, arch from images where assembled_with is null)
+  group by fatbin_id, file_id
 ),
+refusals as (
+  select function_id, string_agg(concat(chr(10), device, ' ', refusal), '' order by device) as refusals
+  from (
+    select function_id, archs.arch as device,
+           launch_error(archs.arch, coalesce(regs, 0), coalesce(threads, 1), coalesce(smem, 0) + coalesce(smem_dynamic, 0),
+                        coalesce(barriers, 0), null, launch_limits, block_shape, grid_shape) as refusal
+    from kernels join archs on archs.sm / 10 = kernels.sm / 10
+    union all
+    -- What PTX will need is not known, so only what is certain to be refused counts.
+    select function_id, archs.arch as device,
+           launch_error(archs.arch, 0, shape_count(coalesce(block_shape, '1')), coalesce(smem_dynamic, 0), 0, null,
+                        launch_limits, block_shape, grid_shape) as refusal
+    from functions join archs on archs.sm >= functions.sm
+    where is_kernel and functions.arch like 'compute%' and coalesce(block_shape, grid_shape, smem_dynamic::text) is not null)
+  where refusal is not null
+  group by function_id
+),
+-- `holding` has a record for each image of the fatbin that holds the kernel: its target, what kind of stub it is, and its refusals.
 held as (
-  select fatbin_id, text_hash(mangled) as kernel, min(name) as name, min(mangled) as mangled, false as is_opaque,
-         array_agg(arch) as archs,
-         -- CUB keeps this one on purpose, to learn which image was loaded.
-         array_agg(case when stub_kind is not null and mangled not like '%cub%EmptyKernel%' then stub_kind else '' end) as stubs
-  from functions
+  select fatbin_id, text_hash(mangled) as symbol, min(name) as name, min(mangled) as mangled, false as is_opaque,
+         string_agg(concat(chr(30), arch, chr(31),
+           -- CUB keeps this one on purpose, to learn which image was loaded.
+           case when stub_kind is not null and mangled not like '%cub%EmptyKernel%' then stub_kind end, chr(31), refusals), '') as holding
+  from functions left join refusals on refusals.function_id = functions.function_id
   where is_kernel
   group by 1, 2
   union all
-  select fatbin_id, text_hash(opaque) as kernel, opaque as name, opaque as mangled, true as is_opaque, null as archs, null as stubs
+  select fatbin_id, text_hash(opaque) as symbol, opaque as name, opaque as mangled, true as is_opaque, opaque as holding
   from targets
   where opaque is not null
 ),
-refusals as (
-  select image_id, archs.arch as device, text_hash(mangled) as kernel,
-         launch_error(archs.arch, coalesce(regs, 0), coalesce(threads, 1), coalesce(smem, 0) + coalesce(smem_dynamic, 0),
-                      coalesce(barriers, 0), null, launch_limits, block_shape, grid_shape) as refusal
-  from kernels join archs on archs.sm / 10 = kernels.sm / 10
-  union all
-  -- What PTX will need is not known, so only what is certain to be refused counts.
-  select image_id, archs.arch as device, text_hash(mangled) as kernel,
-         launch_error(archs.arch, 0, shape_count(coalesce(block_shape, '1')), coalesce(smem_dynamic, 0), 0, null,
-                      launch_limits, block_shape, grid_shape) as refusal
-  from functions join archs on archs.sm >= functions.sm
-  where is_kernel and functions.arch like 'compute%' and coalesce(block_shape, grid_shape, smem_dynamic::text) is not null
+grouped as (
+  select *, bit_xor(holding_id) over (partition by file_id, symbol) as kernel
+  from (select held.*, file_id, text_hash(concat(held.fatbin_id, holding)) as holding_id from held join targets on targets.fatbin_id = held.fatbin_id)
+),
+-- From here on a group stands for its kernels, of which there may be thousands.
+offered as (
+  select p.*, kernel, built_for, is_opaque,
+         nullif(split_part(split_part(holding, concat(chr(30), arch, chr(31)), 2), chr(30), 1), '') as record
+  from picks p
+  join targets t on t.fatbin_id = p.fatbin_id
+  join (select distinct fatbin_id, kernel, is_opaque, holding from grouped) g on g.fatbin_id = p.fatbin_id
+  where not (is_opaque and is_compiled)
 ),
 copies as (
-  select p.*, h.kernel, name, mangled, built_for, is_opaque, refusal,
-         array_element(stubs, cast(array_position(archs, arch) as bigint)) as stub_kind,
+  select *, split_part(record, chr(31), 1) as stub_kind,
+         nullif(split_part(split_part(record, concat(chr(10), device, ' '), 2), chr(10), 1), '') as refusal,
          -- The copy that is no input of the linker is its output, if it says so or is the only one.
          is_input or is_data or (bool_or(is_input) over same_kernel
            and (coalesce(linked, false) or sum(cast(not is_input as bigint)) over same_kernel = 1)) as is_alternative
-  from picks p
-  join targets t on t.fatbin_id = p.fatbin_id
-  join held h on h.fatbin_id = p.fatbin_id
-  left join (select * from refusals where refusal is not null) r
-    on r.image_id = p.image_id and r.device = p.device and r.kernel = h.kernel
-  where not (is_opaque and is_compiled)
-  window same_kernel as (partition by p.device, file_id, h.kernel, path)
+  from offered
+  window same_kernel as (partition by device, file_id, kernel, path)
 ),
 ranked as (
   -- The numbers are places in the list of statuses.
@@ -127,8 +143,9 @@ worst as (
   from used
   window same_kernel as (partition by device, file_id, kernel, path)
   qualify row_number() over (partition by device, file_id, kernel, path order by outcome desc, arch, built_for, fatbin_id) = 1
-)
-select file_id, path, name, mangled, device, status,
+),
+explained as (
+  select file_id, path, kernel as group_id, device, status,
        case
          when status = 'stub'
            then case stub_kind when 'empty' then 'empty' when 'message' then 'only a printf'
@@ -146,4 +163,8 @@ select file_id, path, name, mangled, device, status,
        case when status <> 'missing' then arch end as image_arch,
        case when status <> 'missing' then cast(left(greatest_need, 3) as bigint) end as min_driver,
        case when status <> 'missing' then substr(greatest_need, 4) end as min_driver_cause
-from worst;
+  from worst
+)
+select explained.*, name, mangled
+from explained
+join (select kernel, min(name) as name, min(mangled) as mangled from grouped group by kernel, symbol) on kernel = group_id;

@@ -4,9 +4,9 @@
 --
 -- kind: report
 with counts as (
-  select path, device, status, count(*) as kernels,
+  select path, device, status, sum(kernels) as kernels,
          min(split_part(path, '!', 1)) over () = max(split_part(path, '!', 1)) over () as is_one_archive
-  from loads_checked
+  from load_groups
   group by path, device, status
 )
 select case when is_one_archive then substr(path, strpos(path, '!') + 1) else path end as path,

@@ -6,19 +6,22 @@
 -- kind: report
 -- param: all boolean = false -- List every kernel, native ones too.
 -- param: top bigint = null -- How many rows of the matrix to give.
-with kernels as (
-  select path, name, mangled,
-         array_agg(device order by device) as devices, array_agg(status order by device) as statuses,
-         min(array_position(['stub', 'missing', 'cannot_launch', 'driver_too_old', 'unknown', 'not_guaranteed', 'jit', 'native'], status)) as rank,
-         bool_and(status = 'native') as is_native
-  from loads_checked
-  group by path, name, mangled
+with outcomes as (
+  select path, group_id, array_agg(device order by device) as devices, array_agg(status order by device) as statuses,
+         min(array_position(['stub', 'missing', 'cannot_launch', 'driver_too_old', 'unknown', 'not_guaranteed', 'jit', 'native'], status)) as rank
+  from load_groups
+  group by path, group_id
+  having $all or not bool_and(status = 'native')
+),
+-- Any one GPU lists the kernels of each group, though it may pass over the opaque inputs of a link.
+kernels as (
+  select path, rank, devices, statuses, coalesce(name, '(opaque)') as name, coalesce(mangled, '(opaque)') as mangled
+  from outcomes left join (select group_id as own_group, name, mangled from loads where device = 'sm_90') on own_group = group_id
 ),
 alike as (
-  select case when count(*) = 1 then min(name) else min(name_template(name)) end as name,
+  select case when count(*) = 1 then min(name) else name_template(min(name)) end as name,
          count(*) as kernels, path, min(mangled) as mangled, rank, devices, statuses
   from kernels
-  where $all or not is_native
   group by path, rank, devices, statuses, case when $all then mangled else name_template(name) end
   order by rank, kernels desc, name, path, mangled
   limit $top

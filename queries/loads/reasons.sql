@@ -2,9 +2,9 @@
 --
 -- kind: report
 with ranked as (
-  select device, status, reason, count(*) as kernels,
-         row_number() over (partition by device, status order by count(*) desc, reason) as rank
-  from loads_checked
+  select device, status, reason, sum(kernels) as kernels,
+         row_number() over (partition by device, status order by sum(kernels) desc, reason) as rank
+  from load_groups
   where status <> 'native'
   group by device, status, reason
 )

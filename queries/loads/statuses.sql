@@ -1,4 +1,4 @@
 -- How many kernels have each status on each GPU, and one of the reasons.
 --
 -- kind: report
-select device, status, count(*) as kernels, min(reason) as reason from loads_checked group by all order by device, status;
+select device, status, sum(kernels) as kernels, min(reason) as reason from load_groups group by all order by device, status;

@@ -64,18 +64,13 @@ impl Steps for Loads {
         }
         (plan.call.connection)
             .change_scope(|scope| (scope.archs, scope.variants) = (Vec::new(), Some([].into())));
-        plan.provide(
-            (stock("loads")
-                .with("device", names.join(","))
-                .with("all", true))
-            .with_optional("driver", branch),
-        );
+        let listed = names.join(",");
+        let judged = |query| (stock(query).with("device", &listed)).with_optional("driver", branch);
+        plan.provide(judged("loads/groups"));
         plan.answer.facts.insert("devices".into(), names.into());
         plan.data("statuses", stock("loads/statuses"))?;
         if plan.call.view != View::Text {
-            return plan
-                .stream(stock("loads/rows").with("all", self.all))
-                .map(drop);
+            return plan.stream(judged("loads").with("all", self.all)).map(drop);
         }
         let title = driver.map_or("Files".to_owned(), |version| {
             format!("Files, with driver {version}")

@@ -160,7 +160,12 @@ impl Catalog {
         let plan = IS_BUILT_IN
             .scope(ignored(), rule_matches::plan(&self.state()?, &rules))
             .await;
-        Ok(Arc::new(SharedScans(plan?)))
+        // A user's rule may compare functions, and those about launches weigh them against each other.
+        // The rows of an export would be in every part.
+        let is_by_function = !has_launches
+            && lock(&self.attachment.scope).rules.is_empty()
+            && !self.attachment.database.has_exports();
+        Ok(Arc::new(SharedScans::around(plan?, is_by_function)?))
     }
 
     async fn view(
@@ -187,9 +192,10 @@ impl Catalog {
         });
         let columns = columns.collect::<Result<Vec<_>>>()?;
         let plan = LogicalPlanBuilder::from(plan).project(columns)?.build()?;
-        Ok(match SharedScans::around(&plan)? {
-            Some(shared) => Arc::new(shared),
-            None => Arc::new(ViewTable::new(plan, None)),
+        let is_by_function = definition.has_property("scans", "by_function");
+        Ok(match definition.has_property("scans", "shared") {
+            true => Arc::new(SharedScans::around(plan, is_by_function)?),
+            false => Arc::new(ViewTable::new(plan, None)),
         })
     }
 }

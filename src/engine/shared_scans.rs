@@ -1,48 +1,70 @@
-//! A view that reads each of our tables once, however often its plan names them.
+//! A view that reads all our tables in one pass, however often its plan names them.
 //!
 //! DataFusion scans a table anew for each mention, and `findings` mentions the same few in every rule.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
+use arrow::compute::concat_batches;
 use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
-use datafusion::common::Column;
+use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::tree_node::{Transformed, TreeNodeRecursion};
+use datafusion::common::{Column, internal_datafusion_err};
 use datafusion::datasource::{MemTable, provider_as_source, source_as_provider};
 use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, SessionState, TaskContext};
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::utils::{conjunction, disjunction};
 use datafusion::logical_expr::{
     Expr, LogicalPlan, LogicalPlanBuilder, TableProviderFilterPushDown, TableScan, TableType,
 };
-use datafusion::physical_plan::{ExecutionPlan, collect};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use datafusion::physical_plan::{ExecutionPlan, execute_stream};
+use futures::stream::{self, BoxStream};
+use futures::{Stream, StreamExt, TryStreamExt};
+use tokio::sync::mpsc;
 
 use crate::schema::is_function_key;
-use crate::tables::LazyTable;
+use crate::tables::{Batches, LazyTable};
 
-#[derive(Debug)]
-pub struct SharedScans(pub LogicalPlan);
+/// More would hold more memory, and fewer would take more planning.
+const ROWS_PER_PART: usize = 300_000;
+const BATCHES_JOINED: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct SharedScans {
+    pub plan: LogicalPlan,
+    /// Whether its rows about a function depend on that alone.
+    pub is_by_function: bool,
+}
 
 impl SharedScans {
-    /// A view over one of these, which then shares its scans too. `None` for any other plan.
-    pub fn around(plan: &LogicalPlan) -> Result<Option<Self>> {
-        let inlined = plan.clone().transform_down_with_subqueries(|node| {
-            let Some((scan, inner)) = scan_of(&node, |view: &Self| view.0.clone()) else {
+    /// Any such views beneath it share its pass. It goes by function only if they do too.
+    pub fn around(plan: LogicalPlan, mut is_by_function: bool) -> Result<Self> {
+        let inlined = plan.transform_down_with_subqueries(|node| {
+            let Some((scan, inner)) = scan_of(&node, Self::clone) else {
                 return Ok(Transformed::no(node));
             };
-            let aliased = LogicalPlanBuilder::from(inner).alias(scan.table_name.clone())?;
+            is_by_function &= inner.is_by_function;
+            let aliased = LogicalPlanBuilder::from(inner.plan).alias(scan.table_name.clone())?;
             aliased.build().map(Transformed::yes)
-        })?;
-        Ok(inlined.transformed.then_some(Self(inlined.data)))
+        });
+        let plan = inlined?.data;
+        Ok(Self {
+            plan,
+            is_by_function,
+        })
     }
 }
 
 #[async_trait]
 impl TableProvider for SharedScans {
     fn schema(&self) -> SchemaRef {
-        self.0.schema().inner().clone()
+        self.plan.schema().inner().clone()
     }
 
     fn table_type(&self) -> TableType {
@@ -64,107 +86,222 @@ impl TableProvider for SharedScans {
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let filters: Vec<_> = filters.iter().cloned().map(unnormalize_col).collect();
-
-        let wanted: Vec<_> = match projection {
-            Some(wanted) => wanted
-                .iter()
-                .map(|&at| self.0.schema().qualified_field(at).into())
-                .collect(),
-            None => self.0.schema().columns(),
+        let schema = self.plan.schema();
+        let columns: Vec<_> = match projection {
+            Some(wanted) => (wanted.iter().map(|&at| schema.qualified_field(at).into())).collect(),
+            None => schema.columns(),
         };
-        let plan = state.optimize(&select(self.0.clone().into(), filters.clone(), wanted)?)?;
+        let plan = state.optimize(&select(self.plan.clone().into(), filters.clone(), columns)?)?;
 
-        let mut loaded = BTreeMap::new();
+        let (mut wanted, mut common) = (Vec::new(), BTreeMap::new());
         for (name, (table, scans)) in scans_by_table(&plan)? {
-            loaded.insert(name, Loaded::new(state, table, &scans, &filters).await?);
+            common.insert(name, common_filters(&scans));
+            wanted.push(needs(table, &scans, &common[name], &filters));
         }
-        let plan =
-            plan.transform_up_with_subqueries(|node| match scan_of(&node, LazyTable::name) {
-                Some((scan, name)) if loaded.contains_key(name) => {
-                    loaded[name].replace(scan).map(Transformed::yes)
-                }
-                _ => Ok(Transformed::no(node)),
-            })?;
-        (run(state, &plan.data).await?.scan(state, None, &[], limit)).await
+        let is_of_functions = |it: &Wanted| it.0.is_of_functions() || !it.0.reads_inputs();
+        let state = (state.as_any().downcast_ref::<SessionState>().cloned())
+            .ok_or_else(|| internal_datafusion_err!("a session has a state"))?;
+        let run = Run {
+            in_parts: self.is_by_function && wanted.iter().all(is_of_functions),
+            state,
+            plan,
+            wanted,
+            common,
+        };
+        let (schema, run) = (run.plan.schema().inner().clone(), Arc::new(run));
+        let source = Arc::new(Source(schema.clone(), run));
+        let rows = StreamingTableExec::try_new(schema, vec![source], None, [], false, limit)?;
+        Ok(Arc::new(rows))
     }
+}
+
+/// A table, with the columns and the filters to read it by.
+type Wanted = (LazyTable, Vec<usize>, Vec<Expr>);
+type Loaded = BTreeMap<&'static str, Vec<RecordBatch>>;
+
+#[derive(Debug)]
+struct Run {
+    state: SessionState,
+    plan: LogicalPlan,
+    wanted: Vec<Wanted>,
+    /// By table: the filters that every scan has, and that the loaded rows have therefore passed.
+    common: BTreeMap<&'static str, Vec<Expr>>,
+    in_parts: bool,
+}
+
+#[derive(Debug)]
+struct Source(SchemaRef, Arc<Run>);
+
+impl PartitionStream for Source {
+    fn schema(&self) -> &SchemaRef {
+        &self.0
+    }
+
+    fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let (run, loading) = (self.1.clone(), self.1.clone());
+        let parts = stream::once(async move { loading.parts().await.map(one_ahead) }).try_flatten();
+        let rows = parts.and_then(move |part| run.clone().on(part, context.clone()));
+        Box::pin(RecordBatchStreamAdapter::new(
+            self.0.clone(),
+            rows.try_flatten(),
+        ))
+    }
+}
+
+impl Run {
+    /// The rows of the tables: all at once, or those of a few images at a time.
+    async fn parts(&self) -> Result<BoxStream<'static, Result<Loaded>>> {
+        let (fixed, read): (Vec<_>, Vec<_>) =
+            (self.wanted.iter().cloned()).partition(|it| !it.0.reads_inputs());
+        let mut in_each = Loaded::new();
+        let mut batches = LazyTable::read_together(&self.state, &fixed)?;
+        while let Some(some) = batches.try_next().await? {
+            load(&mut in_each, some);
+        }
+        let batches = LazyTable::read_together(&self.state, &read)?;
+        let most_rows = if self.in_parts {
+            ROWS_PER_PART
+        } else {
+            usize::MAX
+        };
+        let next = move |rest: Option<(BoxStream<'static, Result<Batches>>, Batches)>| {
+            let mut part = in_each.clone();
+            async move {
+                let Some((mut batches, first)) = rest else {
+                    return Ok(None);
+                };
+                let mut rows = load(&mut part, first);
+                while let Some(some) = batches.try_next().await? {
+                    if some.begin_an_image && rows >= most_rows {
+                        return Ok(Some((part, Some((batches, some)))));
+                    }
+                    rows += load(&mut part, some);
+                }
+                Ok(Some((part, None)))
+            }
+        };
+        Ok(stream::try_unfold(Some((batches, Batches::default())), next).boxed())
+    }
+
+    async fn on(
+        self: Arc<Self>,
+        mut loaded: Loaded,
+        context: Arc<TaskContext>,
+    ) -> Result<SendableRecordBatchStream> {
+        let mut tables = BTreeMap::new();
+        for (table, columns, _) in &self.wanted {
+            let schema = Arc::new(table.schema().project(columns)?);
+            let batches = loaded.remove(table.name()).unwrap_or_default();
+            // An image may give only a few rows, and each operator pays by the batch.
+            let batches = batches
+                .chunks(BATCHES_JOINED)
+                .map(|it| concat_batches(&schema, it));
+            let batches = batches.collect::<Result<_, _>>()?;
+            tables.insert(
+                table.name(),
+                Arc::new(MemTable::try_new(schema, vec![batches])?),
+            );
+        }
+        let replace = |node| match scan_of(&node, LazyTable::name) {
+            Some((scan, name)) if tables.contains_key(name) => {
+                let source = provider_as_source(tables[name].clone());
+                let own = filters_of(scan).filter(|it| !self.common[name].contains(it));
+                let rows = LogicalPlanBuilder::scan(scan.table_name.clone(), source, None)?;
+                select(rows, own, scan.projected_schema.columns()).map(Transformed::yes)
+            }
+            _ => Ok(Transformed::no(node)),
+        };
+        let plan = self
+            .plan
+            .clone()
+            .transform_up_with_subqueries(replace)?
+            .data;
+        // It has been optimised already.
+        let planned = self
+            .state
+            .query_planner()
+            .create_physical_plan(&plan, &self.state);
+        execute_stream(planned.await?, context)
+    }
+}
+
+/// Makes each item while the one before it is in use.
+fn one_ahead<T: Send + 'static>(mut items: BoxStream<'static, T>) -> impl Stream<Item = T> {
+    let (sender, receiver) = mpsc::channel(1);
+    let task = SpawnedTask::spawn(async move {
+        while let Ok(place) = sender.reserve().await
+            && let Some(item) = items.next().await
+        {
+            place.send(item);
+        }
+    });
+    stream::unfold((receiver, task), |(mut receiver, task)| async move {
+        match receiver.recv().await {
+            Some(item) => Some((item, (receiver, task))),
+            // A panic must not pass for the end.
+            None => task.join_unwind().await.ok().and(None),
+        }
+    })
+}
+
+/// Says how many rows they have.
+fn load(loaded: &mut Loaded, batches: Batches) -> usize {
+    let rows = batches.all.iter().map(|it| it.1.num_rows()).sum();
+    for (name, batch) in batches.all.into_iter().filter(|it| it.1.num_rows() > 0) {
+        loaded.entry(name).or_default().push(batch);
+    }
+    rows
+}
+
+fn common_filters(scans: &[TableScan]) -> Vec<Expr> {
+    let all_have =
+        |filter: &Expr| (scans.iter()).all(|scan| filters_of(scan).any(|it| it == *filter));
+    filters_of(&scans[0]).filter(all_have).collect()
 }
 
 /// All that some scans of one table need of it.
-struct Loaded {
-    rows: Arc<MemTable>,
-    /// The filters that every scan has, and that `rows` have therefore passed.
-    common: Vec<Expr>,
-}
+fn needs(table: LazyTable, scans: &[TableScan], common: &[Expr], outer: &[Expr]) -> Wanted {
+    let own = |scan| filters_of(scan).filter(|filter| !common.contains(filter));
+    let any_own: Option<Vec<_>> = scans.iter().map(|scan| conjunction(own(scan))).collect();
 
-impl Loaded {
-    async fn new(
-        state: &dyn Session,
-        table: LazyTable,
-        scans: &[TableScan],
-        outer: &[Expr],
-    ) -> Result<Self> {
-        let mut common: Vec<_> = filters_of(&scans[0]).collect();
-        common.retain(|filter| {
-            scans
-                .iter()
-                .all(|scan| filters_of(scan).any(|it| it == *filter))
-        });
-        let own = |scan| filters_of(scan).filter(|filter| !common.contains(filter));
-        let any_own = scans
-            .iter()
-            .map(|scan| conjunction(own(scan)))
-            .collect::<Option<Vec<_>>>();
+    let schema = table.schema();
+    // The view's rows about a function depend on it alone, so a filter on its keys holds beneath too.
+    let is_key = |name: &str| is_function_key(name) && schema.index_of(name).is_ok();
+    let is_about_functions = schema.index_of("function_id").is_ok();
+    let on_keys = outer.iter().filter(|filter| {
+        is_about_functions && filter.column_refs().iter().all(|it| is_key(&it.name))
+    });
+    let filters = (common.iter().chain(on_keys).cloned()).chain(any_own.and_then(disjunction));
 
-        let schema = table.schema();
-        // The view's rows about a function depend on it alone, so a filter on its keys holds beneath too.
-        let is_key = |name: &str| is_function_key(name) && schema.index_of(name).is_ok();
-        let is_about_functions = schema.index_of("function_id").is_ok();
-        let on_keys = outer.iter().filter(|filter| {
-            is_about_functions && filter.column_refs().iter().all(|it| is_key(&it.name))
-        });
-        let filters = (common.iter().chain(on_keys).cloned()).chain(any_own.and_then(disjunction));
-
-        let is_needed = |name: &str| {
-            scans.iter().any(|scan| {
-                scan.projected_schema.has_column_with_unqualified_name(name)
-                    || own(scan).any(|it| it.column_refs().iter().any(|it| it.name == name))
-            })
-        };
-        let names = schema.fields().iter().map(|field| field.name());
-        let columns = names
-            .filter(|name| is_needed(name))
-            .map(Column::new_unqualified);
-        let scan =
-            LogicalPlanBuilder::scan(table.name(), provider_as_source(Arc::new(table)), None)?;
-        let rows = run(state, &select(scan, filters, columns)?).await?;
-        let rows = Arc::new(rows);
-        Ok(Self { rows, common })
-    }
-
-    fn replace(&self, scan: &TableScan) -> Result<LogicalPlan> {
-        let source = provider_as_source(self.rows.clone());
-        select(
-            LogicalPlanBuilder::scan(scan.table_name.clone(), source, None)?,
-            filters_of(scan).filter(|filter| !self.common.contains(filter)),
-            scan.projected_schema.columns(),
-        )
-    }
+    let is_needed = |name: &str| {
+        scans.iter().any(|scan| {
+            scan.projected_schema.has_column_with_unqualified_name(name)
+                || own(scan).any(|it| it.column_refs().iter().any(|it| it.name == name))
+        })
+    };
+    let columns = (0..schema.fields().len()).filter(|&at| is_needed(schema.field(at).name()));
+    let (columns, filters) = (columns.collect(), filters.collect());
+    (table, columns, filters)
 }
 
 type Scans = BTreeMap<&'static str, (LazyTable, Vec<TableScan>)>;
 
+/// There are none if a user's rule reads other inputs too, since one pass cannot serve both.
 fn scans_by_table(plan: &LogicalPlan) -> Result<Scans> {
-    let mut tables = Scans::new();
+    let (mut tables, mut are_alike) = (Scans::new(), true);
     plan.apply_with_subqueries(|node| {
         if let Some((scan, table)) =
             scan_of(node, LazyTable::clone).filter(|it| !it.1.is_of_launches())
         {
+            for (other, _) in tables.values() {
+                are_alike &= table.is_beside(other)?;
+            }
             let (_, scans) = tables.entry(table.name()).or_insert((table, Vec::new()));
             scans.push(scan.clone());
         }
         Ok(TreeNodeRecursion::Continue)
     })?;
-    Ok(tables)
+    Ok(if are_alike { tables } else { Scans::new() })
 }
 
 /// The node as a scan of a `P`, and something of that provider.
@@ -197,9 +334,4 @@ fn select(
     filtered
         .project(columns.into_iter().map(Expr::Column))?
         .build()
-}
-
-async fn run(state: &dyn Session, plan: &LogicalPlan) -> Result<MemTable> {
-    let plan = state.create_physical_plan(plan).await?;
-    MemTable::try_new(plan.schema(), vec![collect(plan, state.task_ctx()).await?])
 }

@@ -158,7 +158,7 @@ impl Exporter {
         let mut for_views = BTreeMap::<_, Vec<_>>::new();
         if let Some(inputs) = connection.readers().next() {
             ahead(together.run(&inputs), |batches| {
-                for (name, batch) in batches.map_err(engine::explain)? {
+                for (name, batch) in batches.map_err(engine::explain)?.all {
                     let mut files = scanned.iter_mut().filter(|file| file.table.name == name);
                     files.try_for_each(|file| file.write(&batch))?;
                     for_views

@@ -11,6 +11,8 @@
 //! | `export: last` | It sums up what other tables work out in full, so its rows are made after theirs |
 //! | `came_with: a` | An export whose `kernels` lack this column is from before the table, and has no rows of it |
 //! | `read_by_views: a, b` | The stored views read these, and must not unpack every image again for them |
+//! | `scans: shared` | This view reads all its tables in one pass over the images |
+//! | `scans: by_function` | Its rows about a function depend on that alone, so it may be run on a few images at a time |
 //! | `ignores: a, b` | These settings do not apply beneath this view |
 //! | `needs_rows: a` | A gate that reads it has nothing to check while that table is empty |
 //! | `chosen_by: a` | A gate whose condition on this column alone leaves no row has nothing to check |
@@ -22,7 +24,7 @@
 use super::TableDef;
 
 const PROPERTIES: &str = "export ignores needs_rows chosen_by read_by_views keys of_block relaunch \
-    products devices ptx_opcodes came_with";
+    scans products devices ptx_opcodes came_with";
 
 fn split(line: &str) -> Option<(&str, &str)> {
     line.strip_prefix("-- ")?.trim_end().split_once(": ")

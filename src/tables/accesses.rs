@@ -3,7 +3,6 @@
 use super::launched::Launched;
 use super::{Cell, Of, Rows, Table};
 use crate::analysis::access::{Access, Cost, Unknown};
-use crate::analysis::ir::cost::is_uncoalesced;
 use crate::sass::{Space, pc_of};
 
 pub(super) static TABLE: Table = Table::Functions {
@@ -33,44 +32,26 @@ pub(super) static TABLE: Table = Table::Functions {
 };
 
 pub(super) fn bank_ways(kernel: &Launched) -> Cell<'static> {
-    let worst = |function: &Launched| {
-        let accesses = function.accesses(&function.launch)?;
-        let shared = accesses.iter().filter(|it| it.is_shared());
-        let costs = shared.filter_map(|access| access.cost.ok());
-        costs.map(|cost| cost.actual.div_ceil(cost.ideal)).max()
-    };
+    let worst = |it: &Launched| it.access_summary(&it.launch)?.bank_ways;
     let has_none = || (kernel.with_callees(unanalyzed_shared)).all(|count| count == Some(0));
     let worst = kernel.with_callees(worst).max().flatten();
     worst.or_else(|| has_none().then_some(1)).into()
 }
 
 pub(super) fn uncoalesced(function: &Launched) -> Option<u64> {
-    let wastes = |cost: Cost| is_uncoalesced(cost.per_request(), cost.ideal_per_request());
-    count(function, |access| {
-        !access.is_shared() && access.cost.is_ok_and(wastes)
-    })
+    Some(function.access_summary(&function.launch)?.uncoalesced)
+}
+
+pub(super) fn unanalyzed(function: &Launched) -> Option<u64> {
+    Some(function.access_summary(&function.launch)?.unanalyzed)
 }
 
 pub(super) fn unanalyzed_shared(function: &Launched) -> Option<u64> {
-    count(function, |it| it.is_shared() && is_unanalyzed(it))
+    Some(function.access_summary(&function.launch)?.unanalyzed_shared)
 }
 
 pub(super) fn generic(function: &Launched) -> Option<u64> {
     let code = function.analysis()?.code;
     let spaces = (0..code.len()).filter_map(|index| Space::of(code.opcode(index)?));
     Some(spaces.filter(|&space| space == Space::Generic).count() as u64)
-}
-
-pub(super) fn count(function: &Launched, wanted: impl Fn(&Access) -> bool) -> Option<u64> {
-    Some(
-        function
-            .accesses(&function.launch)?
-            .iter()
-            .filter(|it| wanted(it))
-            .count() as u64,
-    )
-}
-
-pub(super) fn is_unanalyzed(access: &Access) -> bool {
-    access.cost.is_err_and(|unknown| unknown != Unknown::Idle)
 }

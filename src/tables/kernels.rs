@@ -63,7 +63,7 @@ pub(super) static TABLE: Table = Table::Functions {
             unanalyzed_barriers: sum(f, super::barrier_sites::unanalyzed),
             bank_ways: accesses::bank_ways(f),
             uncoalesced: sum(f, accesses::uncoalesced),
-            unanalyzed_accesses: sum(f, |f| accesses::count(f, accesses::is_unanalyzed)),
+            unanalyzed_accesses: sum(f, accesses::unanalyzed),
             unanalyzed_shared: sum(f, accesses::unanalyzed_shared),
             generic_accesses: sum(f, accesses::generic),
             is_exported: f.image.file.exports.as_ref().map(|symbols| symbols.has(&f.mangled())),

@@ -59,7 +59,7 @@ mod variants;
 pub use pipeline::ScanOptions;
 pub use scan::LazyTable;
 pub use text::dictionary_of_text;
-pub use together::Together;
+pub use together::{Batches, Together};
 
 use crate::container::ImageKind;
 use crate::ingest::run::Recorded;

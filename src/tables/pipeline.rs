@@ -30,12 +30,12 @@ pub struct ScanOptions {
 }
 
 pub struct Pipeline {
-    table: &'static Table,
+    pub table: &'static Table,
     schema: SchemaRef,
     image_filters: Vec<Filter>,
     function_filters: Vec<Filter>,
     row_filters: Vec<Filter>,
-    options: ScanOptions,
+    pub options: ScanOptions,
 }
 
 impl Pipeline {
@@ -73,10 +73,26 @@ impl Pipeline {
 
     /// The images that the filters on `path`, `arch` and the ids leave. None is unpacked.
     pub fn images(&self, inputs: &Arc<Reader>) -> Result<Vec<Arc<OpenImage>>> {
-        let mut images = OpenImage::all(inputs, self.options.listing);
-        images.retain(|image| self.table.may_be_in(image));
         self.table.report_gaps(inputs);
+        self.among(OpenImage::all(inputs, self.options.listing))
+    }
+
+    pub fn among(&self, mut images: Vec<Arc<OpenImage>>) -> Result<Vec<Arc<OpenImage>>> {
+        images.retain(|image| self.table.may_be_in(image));
         keep_matching(images, &self.image_filters)
+    }
+
+    /// The rows of those that it wants of some functions, which other tables read too.
+    pub fn of_some(&self, functions: &[Launched]) -> Result<Vec<RecordBatch>> {
+        let Table::Functions { of, .. } = self.table else {
+            return Ok(Vec::new());
+        };
+        let places = Vec::from_iter((0..functions.len()).filter(|&at| of.accepts(&functions[at])));
+        let places = select(places, &self.function_filters, |field, places| {
+            Launched::key_column(field, places.iter().map(|&at| &functions[at]))
+        })?;
+        let runs = places.chunk_by(|a, b| a + 1 == *b);
+        (runs.map(|run| self.of_functions(&functions[run[0]..][..run.len()]))).collect()
     }
 
     /// `is_limited` says that the first few rows may be all that is wanted, so nothing runs ahead.
@@ -152,7 +168,7 @@ impl Job for Pipeline {
     }
 }
 
-fn keep_with_callees(functions: &mut Vec<OpenFunction>, pattern: &Regex) {
+pub fn keep_with_callees(functions: &mut Vec<OpenFunction>, pattern: &Regex) {
     let mut is_kept = vec![false; functions.len()];
     for function in functions.iter() {
         if pattern.is_match(&function.mangled()) || pattern.is_match(&function.name().demangled) {

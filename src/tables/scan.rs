@@ -24,12 +24,13 @@ use datafusion::physical_plan::execution_plan::apply_expression_roots;
 use datafusion::physical_plan::filter_pushdown::{FilterPushdownPropagation, PushedDown};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan, Partitioning};
+use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, future, stream};
 
-use super::Table;
 use super::filter::Filter;
 use super::launches::Span;
 use super::pipeline::{Pipeline, ScanOptions};
+use super::{Batches, Table, Together};
 use crate::error::Error;
 use crate::ingest::Reader;
 use crate::schema::TableDef;
@@ -97,6 +98,63 @@ impl LazyTable {
         matches!(self.table, Table::Launches { .. })
     }
 
+    /// These columns of the rows that pass these filters, for each of some tables of one catalog, in one pass.
+    pub fn read_together(
+        state: &dyn Session,
+        wanted: &[(Self, Vec<usize>, Vec<Expr>)],
+    ) -> Result<BoxStream<'static, Result<Batches>>> {
+        let (mut pipelines, mut inputs) = (Vec::new(), Arc::default());
+        for (table, columns, filters) in wanted {
+            let scan = table.plan(state, Some(columns), filters, None)?;
+            pipelines.push((table.name(), scan.pipeline(scan.filters.clone())));
+            if table.reads_inputs() {
+                inputs = scan.inputs;
+            }
+        }
+        Ok(Together(pipelines).stream(&inputs, false))
+    }
+
+    /// Whether they read the same inputs under the same scope.
+    pub fn is_beside(&self, other: &Self) -> Result<bool> {
+        Ok(!self.reads_inputs()
+            || !other.reads_inputs()
+            || Arc::ptr_eq(&(self.inputs)()?, &(other.inputs)()?)
+                && self.options.launch == other.options.launch)
+    }
+
+    fn plan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&[usize]>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Scan> {
+        let all_columns = self.schema();
+        let logical = DFSchema::try_from(all_columns.clone())?;
+        let plan_filter = |filter: &Expr| {
+            Filter::new(
+                state.create_physical_expr(unnormalize_col(filter.clone()), &logical)?,
+                &all_columns,
+            )
+        };
+        let inputs = match self.reads_inputs() {
+            true => (self.inputs)()?,
+            false => Arc::default(),
+        };
+        self.table.match_launches(&inputs);
+        Ok(Scan {
+            table: self.clone(),
+            inputs,
+            filters: filters.iter().map(plan_filter).collect::<Result<_>>()?,
+            join_filters: Vec::new(),
+            schema: match projection {
+                Some(columns) => Arc::new(all_columns.project(columns)?),
+                None => all_columns,
+            },
+            limit,
+        })
+    }
+
     /// Whether its rows come from the inputs, as those of `archs` do not.
     pub fn reads_inputs(&self) -> bool {
         !matches!(self.table, Table::Fixed(_))
@@ -133,30 +191,8 @@ impl TableProvider for LazyTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let all_columns = self.schema();
-        let logical = DFSchema::try_from(all_columns.clone())?;
-        let plan_filter = |filter: &Expr| {
-            Filter::new(
-                state.create_physical_expr(unnormalize_col(filter.clone()), &logical)?,
-                &all_columns,
-            )
-        };
-        let inputs = match self.reads_inputs() {
-            true => (self.inputs)()?,
-            false => Arc::default(),
-        };
-        self.table.match_launches(&inputs);
-        Ok(DataSourceExec::from_data_source(Scan {
-            table: self.clone(),
-            inputs,
-            filters: filters.iter().map(plan_filter).collect::<Result<_>>()?,
-            join_filters: Vec::new(),
-            schema: match projection {
-                Some(columns) => Arc::new(all_columns.project(columns)?),
-                None => all_columns,
-            },
-            limit,
-        }))
+        let scan = self.plan(state, projection, filters, limit)?;
+        Ok(DataSourceExec::from_data_source(scan))
     }
 }
 

@@ -1,27 +1,35 @@
-//! Whole tables in one pass, so that each image is unpacked and each function analysed only once.
+//! Several tables in one pass, so that each image is unpacked and each function analysed only once.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{DataType, FieldRef, Schema};
 use datafusion::error::Result;
 use futures::executor::block_on_stream;
+use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::launched::Launched;
-use super::pipeline::Pipeline;
+use super::pipeline::{Pipeline, keep_with_callees};
 use super::spread::{Job, spread};
 use super::{Table, dictionary_of_text, find};
 use crate::ingest::{OpenImage, Reader};
 use crate::schema::TableDef;
 
-/// Batches, each with the name of its table.
-type Batches = Vec<(&'static str, RecordBatch)>;
+#[derive(Default)]
+pub struct Batches {
+    /// Each with the name of its table.
+    pub all: Vec<(&'static str, RecordBatch)>,
+    /// Whether all that came before is of earlier images.
+    pub begin_an_image: bool,
+}
 
-pub struct Together(Vec<(&'static str, &'static Table, Arc<Pipeline>)>);
+/// The pipelines have the same options.
+pub struct Together(pub(super) Vec<(&'static str, Arc<Pipeline>)>);
 
 impl Together {
-    /// Of these tables, it takes those whose rows come from the inputs. Their text comes as dictionaries.
+    /// Of these tables, it takes whole those whose rows come from the inputs. Their text comes as dictionaries.
     pub fn new<'a>(tables: impl Iterator<Item = &'a &'static TableDef>) -> Self {
         let field = |field: &FieldRef| match field.data_type() {
             DataType::Utf8View => Arc::new((**field).clone().with_data_type(dictionary_of_text())),
@@ -36,7 +44,7 @@ impl Together {
                 Vec::new(),
                 Default::default(),
             );
-            Some((definition.name, table, pipeline))
+            Some((definition.name, pipeline))
         };
         let mut tables = Vec::from_iter(tables);
         tables.sort_by_key(|table| table.has_property("export", "last"));
@@ -44,65 +52,124 @@ impl Together {
     }
 
     pub fn has(&self, table: &str) -> bool {
-        self.0.iter().any(|(name, ..)| *name == table)
+        self.0.iter().any(|(name, _)| *name == table)
+    }
+
+    /// As the last scan of the inputs.
+    pub fn run(self, inputs: &Arc<Reader>) -> impl Iterator<Item = Result<Batches>> + use<> {
+        inputs.match_launches();
+        inputs.report_profiles(false);
+        block_on_stream(self.stream(inputs, true))
     }
 
     /// Each table's rows come in the order of its own scan.
-    pub fn run(self, inputs: &Arc<Reader>) -> impl Iterator<Item = Result<Batches>> {
-        inputs.match_launches();
-        inputs.report_profiles(false);
-        let mut images = OpenImage::all(inputs, Default::default());
-        let is_of_images =
-            |table: &Table| matches!(table, Table::Images(_) | Table::Functions { .. });
-        let of_images = || self.0.iter().filter(|it| is_of_images(it.1));
-        images.retain(|image| of_images().any(|(_, table, _)| table.may_be_in(image)));
-        of_images().for_each(|(_, table, _)| table.report_gaps(inputs));
-        inputs.begin_last_scan(&images);
-        let mut streams = Vec::new();
-        for &(name, _, ref pipeline) in self.0.iter().filter(|it| !is_of_images(it.1)) {
-            let batches = stream::iter([pipeline.clone().run(inputs.clone(), false)]).try_flatten();
-            streams.push(batches.map_ok(move |batch| vec![(name, batch)]).boxed());
-        }
-        streams.push(spread(Arc::new(self), images, inputs.work.clone(), false));
-        block_on_stream(stream::select_all(streams))
+    pub(super) fn stream(
+        self,
+        inputs: &Arc<Reader>,
+        is_last: bool,
+    ) -> BoxStream<'static, Result<Batches>> {
+        let (of_images, others): (Vec<_>, Vec<_>) = (self.0.into_iter())
+            .partition(|it| matches!(it.1.table, Table::Images(_) | Table::Functions { .. }));
+        let alone = |(name, pipeline): (&'static str, Arc<Pipeline>)| {
+            let named = move |batch| Batches {
+                all: vec![(name, batch)],
+                begin_an_image: false,
+            };
+            let batches = stream::iter([pipeline.run(inputs.clone(), false)]).try_flatten();
+            batches.map_ok(named).boxed()
+        };
+        let shared = stream::iter([Pass::over(of_images, inputs, is_last)]).try_flatten();
+        stream::select_all(others.into_iter().map(alone).chain([shared.boxed()])).boxed()
     }
 }
 
-impl Job for Together {
+/// Each table, with the ids of the images that it wants.
+struct Pass(Vec<(&'static str, Arc<Pipeline>, HashSet<i64>)>);
+
+impl Pass {
+    fn over(
+        tables: Vec<(&'static str, Arc<Pipeline>)>,
+        inputs: &Arc<Reader>,
+        is_last: bool,
+    ) -> Result<BoxStream<'static, Result<Batches>>> {
+        let listing = tables.first().map(|it| it.1.options.listing);
+        let (mut images, mut pass) = (
+            OpenImage::all(inputs, listing.unwrap_or_default()),
+            Vec::new(),
+        );
+        for (name, pipeline) in tables {
+            pipeline.table.report_gaps(inputs);
+            let wanted = HashSet::from_iter(pipeline.among(images.clone())?.iter().map(|it| it.id));
+            pass.push((name, pipeline, wanted));
+        }
+        images.retain(|image| pass.iter().any(|it| it.2.contains(&image.id)));
+        if is_last {
+            inputs.begin_last_scan(&images);
+        }
+        Ok(spread(
+            Arc::new(Self(pass)),
+            images,
+            inputs.work.clone(),
+            false,
+        ))
+    }
+
+    fn wanting(&self, image_id: i64) -> impl Iterator<Item = (&'static str, &Pipeline)> {
+        let wanting = self.0.iter().filter(move |it| it.2.contains(&image_id));
+        wanting.map(|it| (it.0, &*it.1))
+    }
+}
+
+impl Job for Pass {
     type Output = Batches;
 
     /// Each run gives some hundreds of arrays, so short ones would be dear.
     const CODE_PER_RUN: usize = 3 << 20;
 
     fn open(&self, image: Arc<OpenImage>) -> Result<(Option<Batches>, Vec<Launched>)> {
-        let mut batches = Vec::new();
-        for (name, table, pipeline) in &self.0 {
-            if let Table::Images(_) = table {
-                batches.extend(pipeline.open(image.clone())?.0.map(|batch| (*name, batch)));
+        let (mut all, mut options) = (Vec::new(), None);
+        for (name, pipeline) in self.wanting(image.id) {
+            match pipeline.table {
+                Table::Images(_) => {
+                    all.extend(pipeline.open(image.clone())?.0.map(|it| (name, it)))
+                }
+                _ => options = Some(&pipeline.options),
             }
         }
+        let launched = options.map(|options| {
+            let mut functions = image.functions();
+            (options.kernel.iter()).for_each(|it| keep_with_callees(&mut functions, it));
+            Launched::all(functions, &options.launch)
+        });
+        let begin_an_image = true;
         Ok((
-            Some(batches),
-            Launched::all(image.functions(), &Default::default()),
+            Some(Batches {
+                all,
+                begin_an_image,
+            }),
+            launched.unwrap_or_default(),
         ))
     }
 
     fn of_functions(&self, functions: &[Launched]) -> Result<Batches> {
-        let mut batches = Vec::new();
-        for (name, table, pipeline) in &self.0 {
-            let Table::Functions { of, .. } = table else {
-                continue;
-            };
-            let runs = functions.split(|function| !of.accepts(function));
-            for run in runs.filter(|run| run.first().is_some_and(|it| of.may_be_in(&it.image))) {
-                batches.push((*name, pipeline.of_functions(run)?));
-            }
+        let mut batches = Batches::default();
+        for (name, pipeline) in functions
+            .iter()
+            .take(1)
+            .flat_map(|it| self.wanting(it.image.id))
+        {
+            (batches.all).extend(
+                pipeline
+                    .of_some(functions)?
+                    .into_iter()
+                    .map(|it| (name, it)),
+            );
         }
         Ok(batches)
     }
 
     fn code_bytes_per_task(&self) -> usize {
-        let sizes = self.0.iter().map(|(.., it)| it.code_bytes_per_task());
+        let sizes = self.0.iter().map(|it| it.1.code_bytes_per_task());
         sizes.fold(usize::MAX, usize::min)
     }
 }

@@ -47,12 +47,18 @@ fn every_stock_rule_fires_on_the_fixture_and_is_in_the_manual() {
 #[test]
 fn the_rules_share_their_scans() {
     let stats = |sql| cuxray(["sql", sql, RULES, "--stats"]).stderr;
-    // Once for each of the tables that the stock rules read, of which `kernels` and `functions` analyse nothing.
     assert_has(
         &stats("select * from findings where name = 'sfu_heavy'"),
-        " 6 images read, 4 functions",
+        " 1 images read, 1 functions",
     );
-    assert!(stats("select name from findings where rule = 'sfu_heavy'").contains(" 2 images read"));
+    assert_has(&stats("select count(*) from loads"), " 1 images read");
+}
+
+#[test]
+fn a_float_is_followed_through_the_librarys_double_functions() {
+    let query = "select distinct name from findings where rule = 'stray_fp64'";
+    let found = cuxray(["sql", query, "advise/library.fatbin", "-f", "csv"]).ok();
+    assert_eq!(found, "name\ngelu\n");
 }
 
 #[test]

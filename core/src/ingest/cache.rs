@@ -15,8 +15,8 @@ use crate::analysis::access::Threads;
 use crate::container::pool;
 use crate::sync::lock;
 
-/// It holds the unpacked libraries of the largest wheels, and their accesses.
-const DEFAULT_BUDGET: usize = 1280 << 20;
+/// With what a scan holds, it lets the largest wheels be read in a small CI runner.
+const DEFAULT_BUDGET: usize = 384 << 20;
 /// What an entry is charged beside its items.
 const ENTRY_BYTES: usize = 128;
 
@@ -40,15 +40,18 @@ pub(super) enum CacheKey {
     /// From a digest of the code, which is cheap, to the hash under which its accesses are.
     AccessHash(u128),
     Accesses(u128, Threads),
+    AccessSummary(u128, Threads),
     LoopTotals(u128, Threads),
     Barriers(u128, Threads),
     /// With a hash of the launch and the GPU.
     Estimate(u128, u64),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Retention {
     Recent,
+    /// It is large, and must leave room for the small ones.
+    IfSpare,
     Lasting,
 }
 
@@ -114,8 +117,12 @@ impl Cache {
         make: impl FnOnce() -> (V, usize),
     ) -> V {
         let mut state = lock(&self.state);
-        let lasts =
-            retention == Retention::Lasting && state.lasting_bytes < LASTING * self.sixteenth;
+        let share = match retention {
+            Retention::Recent => 0,
+            Retention::IfSpare => FILES,
+            Retention::Lasting => LASTING,
+        };
+        let lasts = state.lasting_bytes < share * self.sixteenth;
         let entry = match state.find(key) {
             Some(entry) => entry.clone(),
             None if lasts => state.lasting.entry(key).or_default().clone(),

@@ -9,11 +9,53 @@ use super::{LaunchOptions, OpenFunction};
 use crate::analysis::access::{
     self, Access, Barrier, Layout, SharedMemory, Threads, TraceStep, Unknown,
 };
+use crate::analysis::ir::cost::is_uncoalesced;
 use crate::analysis::timing::{self, Slot, Totals};
 use crate::binary::u16_at;
 use crate::cubin::{self, attributes::PARAM_CBANK};
 
+/// What the columns of `kernels` need of a function's accesses. It is small enough to keep for them all.
+#[derive(Clone, Copy, Default)]
+pub struct AccessSummary {
+    /// Of the worst shared access whose cost is known.
+    pub bank_ways: Option<u32>,
+    pub uncoalesced: u64,
+    pub unanalyzed: u64,
+    pub unanalyzed_shared: u64,
+}
+
+impl AccessSummary {
+    fn of(accesses: &[Access]) -> Self {
+        let mut all = Self::default();
+        for access in accesses {
+            match (access.cost, access.is_shared()) {
+                (Ok(cost), true) => {
+                    all.bank_ways = all.bank_ways.max(Some(cost.actual.div_ceil(cost.ideal)));
+                }
+                (Ok(cost), false) => {
+                    let wastes = is_uncoalesced(cost.per_request(), cost.ideal_per_request());
+                    all.uncoalesced += u64::from(wastes);
+                }
+                (Err(Unknown::Idle), _) => {}
+                (Err(_), is_shared) => {
+                    all.unanalyzed += 1;
+                    all.unanalyzed_shared += u64::from(is_shared);
+                }
+            }
+        }
+        all
+    }
+}
+
 impl OpenFunction {
+    pub fn access_summary(&self, launch: &LaunchOptions) -> Option<AccessSummary> {
+        let key =
+            CacheKey::AccessSummary(self.or_own(self.analysis()?.digest()), self.lanes(launch));
+        let kept =
+            (self.image.reader.cache.get(key)).filter(|_| self.exact_counts(launch).is_none());
+        kept.or_else(|| Some(AccessSummary::of(&self.accesses(launch)?)))
+    }
+
     /// Where the launch can be run, its true costs replace those that hold for any launch.
     pub fn accesses(&self, launch: &LaunchOptions) -> Option<Arc<[Access]>> {
         let accesses = self.general_accesses(launch)?;
@@ -39,10 +81,15 @@ impl OpenFunction {
         let (analysis, threads, reader) =
             (self.analysis()?, self.lanes(launch), &self.image.reader);
         let (cache, retention) = (&reader.cache, reader.for_later_scans());
-        let digest = CacheKey::AccessHash(self.or_own(analysis.digest()));
+        let digest = self.or_own(analysis.digest());
         let hash = || (self.or_own(access::cache_key(&analysis)), 0);
-        let key = CacheKey::Accesses(cache.get_or_insert(digest, retention, hash), threads);
-        self.known(cache.items(key, retention, || access::accesses(&analysis, threads)))
+        let hash = cache.get_or_insert(CacheKey::AccessHash(digest), retention, hash);
+        let find = || access::accesses(&analysis, threads);
+        let key = CacheKey::Accesses(hash, threads);
+        let accesses = self.known(cache.items(key, retention.min(Retention::IfSpare), find))?;
+        let summary = || (AccessSummary::of(&accesses), 0);
+        cache.get_or_insert(CacheKey::AccessSummary(digest, threads), retention, summary);
+        Some(accesses)
     }
 
     pub fn layouts(&self, launch: &LaunchOptions) -> Option<Vec<Layout>> {

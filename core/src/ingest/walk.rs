@@ -19,13 +19,15 @@ use super::work::Work;
 use super::{jit, layers};
 use crate::container::tree::Node;
 use crate::container::{self, Bytes, Compression, Content, FileKind, ImageKind};
-use crate::container::{Member, MemberData, Packed, manifest, spool, tar};
+use crate::container::{Member, MemberData, Packed, manifest, tar};
 use crate::cubin::Cubin;
 use crate::error::Fault;
 use crate::{names, ptx};
 
 /// A static archive in a wheel in a zip is three deep.
 const MAX_NESTING: usize = 8;
+/// Of a larger member only the device code is kept, so that no scan has to unpack it again.
+const MOST_WHOLE_BYTES: u64 = 4 << 20;
 const MOST_LINK_BYTES: u64 = 4096;
 
 /// Where a file lies among the archives around it.
@@ -326,7 +328,7 @@ impl Explorer<'_> {
     ) -> Result<(), Fault> {
         nest.allowance = nest.allowance.of_member(packed, archive.len())?;
         nest.is_passing |=
-            packed.compression != Compression::None && packed.size > spool::MOST_HEAP_BYTES;
+            packed.compression != Compression::None && packed.size > MOST_WHOLE_BYTES;
         let (bytes, offsets) = packed.unpack_member(archive)?;
         let hash =
             (!found.source.can_be_read()).then(|| Whole::Sha256(Sha256::digest(&*bytes).into()));
