@@ -1,10 +1,10 @@
 -- One row per barrier of a block (`BAR`), with the threads that provably skip it while others wait. Only what the
--- thread index alone decides is proof.
+-- thread index decides is proof, together with `--grid` and `--arg`.
 --
 -- lacks: machine_code, barrier_paths
--- none: unknown_cause, barrier_id, branch_pc, waiting_thread, skipping_thread, skipping_threads, leaves_loop, splits_warp, is_aligned, sequel, sequel_pc
+-- none: unknown_cause, barrier_id, branch_pc, block_index, waiting_thread, skipping_thread, skipping_threads, leaves_loop, splits_warp, is_aligned, sequel, sequel_pc
 -- came_with: unanalyzed_barriers
--- of_block: branch_pc, branch_line, waiting_thread, skipping_thread, skipping_threads, leaves_loop, splits_warp, is_aligned, sequel, sequel_pc
+-- of_block: branch_pc, branch_line, block_index, waiting_thread, skipping_thread, skipping_threads, leaves_loop, splits_warp, is_aligned, sequel, sequel_pc
 -- of_block: unknown_cause by 'shape'
 create table barrier_sites (
   -- The function.
@@ -31,13 +31,16 @@ create table barrier_sites (
   has_count boolean not null,
   -- Whether it stands for a cluster's barrier in a launch without clusters. Such a barrier is not judged either.
   is_fallback boolean not null,
-  -- Why it could not be judged: `shape` if that needs `--threads X,Y`, `call` if it depends on the callers, or `intractable`.
-  unknown_cause text check (unknown_cause in ('shape', 'call', 'intractable')),
+  -- Why it could not be judged: `shape` if that needs `--threads X,Y`, `call` if it depends on the callers, `run_time`
+  -- if on the thread together with an argument, the block's index or data, or `intractable`.
+  unknown_cause text check (unknown_cause in ('shape', 'call', 'run_time', 'intractable')),
   -- The branch, or the guarded instruction, at which the threads part. This and what follows are NULL if no
   -- thread provably skips the barrier, other than by exiting on the spot.
   branch_pc bigint,
   -- Its source line. NULL without `-lineinfo`.
   branch_line bigint,
+  -- A block of `--grid` in which they part, counted along x first. NULL if it takes no particular one.
+  block_index bigint,
   -- The lowest thread that may wait, counted through the block along x first.
   waiting_thread bigint,
   -- The lowest thread that skips.

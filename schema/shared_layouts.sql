@@ -29,7 +29,7 @@ create table shared_layouts (
   array_offset bigint,
   -- Its size. NULL for the last array in dynamic shared memory.
   array_bytes bigint,
-  -- The length of a row, inferred from the strides of the accesses. NULL if none steps from row to row.
+  -- The likeliest length of a row, by the strides of the accesses. The source may declare another. NULL if they suggest none.
   array_row_bytes bigint,
   -- The size of an element, inferred from the narrowest access and the variable's alignment.
   element_bytes bigint,
@@ -43,12 +43,19 @@ create table shared_layouts (
   conflicts_after bigint,
   -- The function's shared accesses whose addresses are unknown. The proof does not cover them.
   unchecked_accesses bigint not null,
-  -- `padding`, `swizzle`, or `none` if neither helps.
-  kind text not null check (kind in ('padding', 'swizzle', 'none')),
-  -- For a padding, the length of a row now.
+  -- Whether the addresses were worked out for the values of `--arg`, so that the proof holds for those only.
+  needs_arguments boolean not null,
+  -- `padding`; `swizzle`; `none` if none that was tried helps; or `unknown` for conflicts that only running the
+  -- launch shows, whose array is not known.
+  kind text not null check (kind in ('padding', 'swizzle', 'none', 'unknown')),
+  -- For a padding, the bytes after each run of which it goes: the length that it takes a row to have.
   row_bytes bigint,
   -- The bytes to add to each row.
   padding_bytes bigint,
+  -- Whether the proof holds however the array is declared. If not, its rows must have `row_bytes`.
+  fits_any_rows boolean not null,
+  -- Whether the padding misaligns wide accesses. The compiler splits those that it made, but a cast in the source would fault.
+  splits_vectors boolean not null,
   -- For a swizzle, B of CuTe's `Swizzle<B,M,S>` on byte offsets: how many bits are flipped.
   swizzle_bits bigint,
   -- M: the lowest bit that is flipped.

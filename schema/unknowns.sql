@@ -71,7 +71,8 @@ select function_id, image_id, path, arch, name, mangled, template,
   end as generic_addresses,
   case
     when unanalyzed_barriers > 0 then concat('the threads that come to some barriers are not known; ',
-      case when block_shape is null then '--threads may settle it, and ' end, '`barrier_sites.unknown_cause` says why')
+      case when block_shape is null then '--threads may settle it, and ' else '--grid and --arg may settle it, and ' end,
+      '`barrier_sites.unknown_cause` says why')
     when unanalyzed_barriers is null and barriers > 0 then 'its barriers could not be judged; give the binary itself'
   end as barrier_paths
 from kernels;

@@ -4,9 +4,9 @@
 -- provides: solve_layouts
 with shared as (
   select function_id, pc, cast(ceil(per_request / ideal) as bigint) as ways,
-    count(*) over whole as shared_accesses, count(*) filter (where per_request > ideal) over whole as conflicted_sites
+    count(per_request) over whole as shared_accesses, count(*) filter (where per_request > ideal) over whole as conflicted_sites
   from accesses
-  where space = 'shared' and per_request is not null
+  where space = 'shared'
   window whole as (partition by function_id)
 )
 select l.*, ways, shared_accesses, conflicted_sites,

@@ -8,7 +8,14 @@ use crate::answer::{Answer, Layout, Section};
 
 /// Propose paddings and swizzles that remove bank conflicts
 #[derive(clap::Args, Clone, Debug, Default)]
-pub struct Solve {}
+pub struct Solve {
+    /// How many arrays a table lists, those with most to gain first [default: all]
+    #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub top: Option<u32>,
+    /// List every array
+    #[arg(long, conflicts_with = "top")]
+    pub all: bool,
+}
 
 impl Steps for Solve {
     const NAME: &'static str = "solve";
@@ -16,7 +23,11 @@ impl Steps for Solve {
     fn plan(&self, plan: &mut Plan) -> Result<()> {
         match plan.call.view {
             View::Document => plan.data("results", stock("solve/json_results"))?,
-            View::Text => plan.add("layouts", Layout::Table, stock("solve"))?,
+            View::Text => plan.add(
+                "layouts",
+                Layout::Table,
+                stock("solve").with_optional("top", self.top),
+            )?,
             _ => plan.stream(stock("solve"))?,
         };
         Ok(())

@@ -26,6 +26,9 @@ pub struct Why {
     /// How many accesses to show in text [default: 10]
     #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub top: Option<u32>,
+    /// Show every access
+    #[arg(long, conflicts_with = "top")]
+    pub all: bool,
 }
 
 fn offset(text: &str) -> Result<u32, &'static str> {
@@ -50,7 +53,7 @@ impl Steps for Why {
             View::Text => {
                 plan.provide(
                     self.at_addr("why/sites")
-                        .with_optional("top", self.top.map(i64::from)),
+                        .with_optional("top", if self.all { Some(u32::MAX) } else { self.top }),
                 );
                 plan.narrow(SHOWN)?;
                 plan.data("headings", stock("why/headings"))?;
@@ -106,7 +109,7 @@ fn for_people(headings: &[Object], steps: Vec<Object>) -> Result<Vec<Section>> {
     }
     if let hidden @ 1.. = sites.saturating_sub(headings.len() as u64) {
         let said = format!(
-            "{hidden} more are not shown. Choose with --kernel and --addr, or raise --top."
+            "{hidden} more are not shown. Choose with --kernel and --addr, or see more with --top or --all."
         );
         sections.push(Section::text(Layout::Paragraph, [said]));
     }

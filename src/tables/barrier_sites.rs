@@ -18,6 +18,7 @@ pub(super) static TABLE: Table = Table::Functions {
             unknown_cause: barrier.unknown_cause,
             branch_pc: barrier.skip.map(|it| pc_of(it.branch)),
             branch_line: barrier.skip.and_then(|it| source::line(f, pc_of(it.branch))),
+            block_index: barrier.skip.and_then(|it| it.block),
             waiting_thread: barrier.skip.map(|it| it.waiting),
             skipping_thread: barrier.skip.map(|it| it.skipping),
             skipping_threads: barrier.skip.and_then(|it| f.threads(&f.launch).map(|_| it.skipping_count)),

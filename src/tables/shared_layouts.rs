@@ -1,7 +1,7 @@
 //! The `shared_layouts` table.
 
 use super::launched::Launched;
-use super::{Cell, Of, Rows, Table, accesses};
+use super::{Cell, Of, Rows, Table};
 use crate::analysis::access::{Change, Layout};
 use crate::sass::pc_of;
 
@@ -13,20 +13,25 @@ pub(super) static TABLE: Table = Table::Functions {
         columns: columns! { |f, layout|
             pc: pc_of(layout.instruction),
             array_name: layout.name.as_ref(),
-            array_offset: layout.array.offset,
-            array_bytes: layout.array.bytes,
-            array_row_bytes: layout.array.row_bytes,
-            element_bytes: layout.array.element_bytes,
+            array_offset: layout.array.map(|it| it.offset),
+            array_bytes: layout.array.and_then(|it| it.bytes),
+            array_row_bytes: layout.array.and_then(|it| it.row_bytes),
+            element_bytes: layout.array.map(|it| it.element_bytes),
             accesses: layout.accesses,
             conflicts: layout.conflicts_before,
             conflicts_after: layout.conflicts_after,
-            unchecked_accesses: accesses::unanalyzed_shared(f),
-            kind: layout.change.map_or("none", |change| match change {
-                Change::Padding { .. } => "padding",
-                Change::Swizzle { .. } => "swizzle",
-            }),
+            unchecked_accesses: layout.unchecked,
+            needs_arguments: layout.needs_arguments,
+            kind: match layout.change {
+                Some(Change::Padding { .. }) => "padding",
+                Some(Change::Swizzle { .. }) => "swizzle",
+                None if layout.array.is_some() => "none",
+                None => "unknown",
+            },
             row_bytes: padding(layout, 0),
             padding_bytes: padding(layout, 1),
+            fits_any_rows: layout.fits_any_rows,
+            splits_vectors: layout.splits_vectors,
             swizzle_bits: swizzle(layout, 0),
             swizzle_base: swizzle(layout, 1),
             swizzle_shift: swizzle(layout, 2),

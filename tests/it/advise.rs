@@ -22,9 +22,11 @@ fn file(name: &str, text: &str) -> (Scratch, String) {
 #[test]
 fn every_stock_rule_fires_on_the_fixture_and_is_in_the_manual() {
     let refused = rows(["advise", RULES, "--threads", "2048"]);
-    let fired: BTreeSet<_> = (rows(["advise", RULES, "languages"]).iter().chain(&refused))
-        .map(|row| format!("{}.sql", row["rule"].as_str().unwrap()))
-        .collect();
+    let fired: BTreeSet<_> = (rows(["advise", RULES, "languages", "barriers/barriers.fatbin"])
+        .iter()
+        .chain(&refused))
+    .map(|row| format!("{}.sql", row["rule"].as_str().unwrap()))
+    .collect();
     let files: BTreeSet<_> = (root().join("queries/rules").read_dir().unwrap())
         .map(|entry| entry.unwrap())
         .filter(|entry| {

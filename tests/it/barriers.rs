@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::{Scratch, assert_has, cuxray, read, rows, words};
 
 const BARRIERS: &str = "barriers/barriers.fatbin";
+const LAUNCHED: &str = "barriers/launched.fatbin";
 const FOUND: &str = "from findings where rule = 'divergent_barrier'";
 
 /// The first column of each row.
@@ -92,6 +93,71 @@ fn what_could_not_be_judged_is_said() {
     let unknown = |flags| Vec::from_iter(texts(query, BARRIERS, flags)).concat();
     assert_has(&unknown("--kernel ^rows$"), "--threads may settle it");
     assert_eq!(unknown("--kernel ^rows$ --threads 32,4"), "");
+}
+
+/// For each target, whether the kernel has a finding, is not checked or is cleared; and the evidence.
+fn verdicts(kernel: &str, flags: &str) -> String {
+    let query = format!(
+        "select coalesce(evidence, case when barrier_paths is null then 'cleared' else 'not checked' end) \
+        from unknowns left join (select function_id as id, evidence {FOUND}) on id = function_id"
+    );
+    let flags = format!("--kernel ^{kernel} --threads 256 {flags}");
+    Vec::from_iter(texts(&query, LAUNCHED, &flags)).join("\n")
+}
+
+#[test]
+fn a_barrier_that_run_time_values_decide_is_not_cleared() {
+    assert_eq!(verdicts("open_", ""), "not checked");
+    assert_eq!(verdicts("fine_", ""), "cleared");
+    assert_eq!(verdicts("open_data", "--grid 4 --arg 1=4"), "not checked");
+    // The bound cuts through block 3, which is not among those looked at.
+    assert_eq!(verdicts("open_bound", "--grid 4096"), "not checked");
+    let advice = format!(
+        "advise {LAUNCHED} -k open_bound --arch sm_90 --threads 256 --grid 4096 --arg 1=4 --all"
+    );
+    assert!(!cuxray(words(&advice)).ok().contains("nothing to fix"));
+}
+
+#[test]
+fn the_launch_decides() {
+    // 1000 = 3 * 256 + 232
+    for (kernel, flags, expected) in [
+        (
+            "open_bound",
+            "--grid 4",
+            "In block 3, thread 0 waits at a barrier that thread 232 skips, with 23 more",
+        ),
+        ("open_bound", "--grid 3", "cleared"),
+        (
+            "open_guard",
+            "--grid 40 --arg 1=10000",
+            "In block 39, thread 0 waits at a barrier that thread 16 skips",
+        ),
+        ("open_guard", "--grid 4 --arg 1=768", "cleared"),
+        ("open_loop", "--arg 1=1000", " 232 "),
+        ("open_loop", "--arg 1=1024", "cleared"),
+        (
+            "open_warps",
+            "--arg 1=2",
+            "Thread 0 waits at a barrier that thread 64 skips",
+        ),
+        ("open_warps", "--arg 1=8", "cleared"),
+    ] {
+        let found = verdicts(kernel, flags);
+        let agrees = |line: &str| line.contains(expected);
+        assert!(
+            !found.is_empty() && found.lines().all(agrees),
+            "{kernel} {flags}: {found}"
+        );
+    }
+}
+
+#[test]
+fn no_side_is_blamed_for_a_copy_that_unrolling_made() {
+    assert_has(
+        &verdicts("unrolled", "--arch sm_90"),
+        "Threads 0 and 232 do not pass the same barriers",
+    );
 }
 
 #[test]

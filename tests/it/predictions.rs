@@ -110,11 +110,14 @@ fn solve_proposes_the_padding_that_was_measured_to_work() {
             .map(|row| format!("{}: {}", text(row, "fix"), text(row, "proof")))
             .collect::<Vec<_>>()
     };
-    let transposed = ["declare array[32][33]: no conflict in 8 accesses"];
+    let transposed = [
+        "if its rows have 32 elements, make that 33; else move element i to i + i / 32, in an array of 1056: no conflict in 8 accesses",
+    ];
     assert_eq!(fixes("^transpose_32x8", "32,8"), transposed);
     assert_eq!(fixes("^transpose_padded", "32,8"), [""; 0]);
     let tensor = fixes("^tensor_gemm_128", "128");
-    assert_has(&tensor[0], "[72]: no conflict");
+    assert_has(&tensor[0], "make that 72");
+    assert_has(&tensor[0], ": no conflict");
 }
 
 #[test]

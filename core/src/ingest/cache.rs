@@ -42,7 +42,8 @@ pub(super) enum CacheKey {
     Accesses(u128, Threads),
     AccessSummary(u128, Threads),
     LoopTotals(u128, Threads),
-    Barriers(u128, Threads),
+    /// With a hash of the launch.
+    Barriers(u128, u64),
     /// With a hash of the launch and the GPU.
     Estimate(u128, u64),
 }

@@ -1,18 +1,22 @@
 //! What a function's accesses and loops are predicted to cost under a launch.
 
 use std::cell::OnceCell;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
+
+use foldhash::fast::FixedState;
 
 use super::cache::{CacheKey, Retention};
 use super::{LaunchOptions, OpenFunction};
 use crate::analysis::access::{
-    self, Access, Barrier, Layout, SharedMemory, Threads, TraceStep, Unknown,
+    self, Access, Barrier, Given, Layout, SharedMemory, Threads, TraceStep, Unknown,
 };
 use crate::analysis::ir::cost::is_uncoalesced;
 use crate::analysis::timing::{self, Slot, Totals};
-use crate::binary::u16_at;
+use crate::binary::{u16_at, u32_at};
 use crate::cubin::{self, attributes::PARAM_CBANK};
+use crate::estimate::Argument;
 
 /// What the columns of `kernels` need of a function's accesses. It is small enough to keep for them all.
 #[derive(Clone, Copy, Default)]
@@ -93,18 +97,55 @@ impl OpenFunction {
     }
 
     pub fn layouts(&self, launch: &LaunchOptions) -> Option<Vec<Layout>> {
-        let conflicts = |access: &Access| {
-            access.is_shared() && access.cost.is_ok_and(|cost| cost.actual > cost.ideal)
-        };
-        if !self.general_accesses(launch)?.iter().any(conflicts) {
+        let (general, launched) = (self.general_accesses(launch)?, self.accesses(launch)?);
+        // A fix that holds for any arguments is worth more.
+        let mut given = Given::default();
+        if general
+            .iter()
+            .any(|it| it.is_shared() && it.is_unanalyzed())
+        {
+            given.arguments = self.given(launch).arguments;
+        }
+        let mut all = general.iter().chain(launched.iter());
+        if given.arguments.is_empty() && !all.any(Access::has_conflict) {
             return Some(Vec::new());
         }
         let memory = self.shared_memory().unwrap_or_default();
         self.known(access::layouts(
             &self.analysis()?,
             self.lanes(launch),
+            &given,
             &memory,
+            &launched,
         ))
+    }
+
+    /// An argument that does not fit, or that fills only a part of a word, stays unknown.
+    fn given(&self, launch: &LaunchOptions) -> Given {
+        let mut given = Given::default();
+        if !self.is_kernel() {
+            return given;
+        }
+        given.grid = self.grid(launch);
+        let words = |argument: &Argument| {
+            let place = self
+                .argument_offsets()?
+                .get(usize::from(argument.ordinal))?
+                .clone();
+            let bytes = argument.bytes(place.end - place.start).ok()?;
+            let offsets = (place.start + u32::from(argument.offset)..).step_by(4);
+            let words = (0..bytes.len())
+                .step_by(4)
+                .map_while(|at| u32_at(&bytes, at));
+            Some(Vec::from_iter(offsets.zip(words)))
+        };
+        given.arguments = launch
+            .arguments
+            .iter()
+            .filter_map(words)
+            .flatten()
+            .collect();
+        given
     }
 
     fn shared_memory(&self) -> Option<SharedMemory> {
@@ -147,8 +188,10 @@ impl OpenFunction {
     pub fn block_barriers(&self, launch: &LaunchOptions) -> Option<Arc<[Barrier]>> {
         let (analysis, threads, reader) =
             (self.analysis()?, self.lanes(launch), &self.image.reader);
-        let key = CacheKey::Barriers(self.or_own(analysis.digest()), threads);
-        let find = || access::barriers(&analysis, threads);
+        let given = self.given(launch);
+        let context = FixedState::default().hash_one((threads, &given));
+        let key = CacheKey::Barriers(self.or_own(analysis.digest()), context);
+        let find = || access::barriers(&analysis, threads, &given);
         self.known(reader.cache.items(key, reader.for_later_scans(), find))
     }
 

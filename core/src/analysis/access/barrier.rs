@@ -1,16 +1,18 @@
 //! Which threads of a block skip a barrier that others wait at.
 //!
-//! Only what the thread index alone decides is proof. A condition on a run-time size or on data may well be
-//! the same for the whole block.
+//! Only what the thread index and the given launch decide is proof. A condition on the thread and on another
+//! run-time value may well be the same for the whole block, so it leaves its barriers undecided.
 
 mod conditions;
 mod judge;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod undecided;
+mod varying;
 
 use super::state::Geometry;
-use super::{Block, Threads, with_block};
+use super::{Block, Given, Threads, with_block};
 use crate::analysis::ir::program::blocks_of_call;
 use crate::analysis::ir::slice::Targets;
 use crate::analysis::{Analysis, Cfg, Entry, Obstacle};
@@ -21,6 +23,7 @@ use threads::ThreadSet;
 
 /// Bits 0 to 8 of every form of `BAR`, from sm_70 on.
 const BAR: u64 = 0x11d;
+const RUN_TIME: &str = "run_time";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Barrier {
@@ -53,6 +56,8 @@ pub struct Skip {
     pub sequel: Sequel,
     /// The instruction that `sequel` is about.
     pub sequel_at: Option<usize>,
+    /// The block of the grid in which it happens, if that matters.
+    pub block: Option<u64>,
 }
 
 crate::named! {
@@ -79,8 +84,48 @@ struct Arrival {
     number: Option<i64>,
 }
 
+/// Barriers, by their places.
+#[derive(Default)]
+struct Found {
+    skips: Vec<(usize, Skip)>,
+    undecided: Vec<usize>,
+}
+
 /// Every reachable barrier, in address order.
-pub fn barriers(analysis: &Analysis, threads: Threads) -> Result<Vec<Barrier>, Obstacle> {
+pub fn barriers(
+    analysis: &Analysis,
+    threads: Threads,
+    given: &Given,
+) -> Result<Vec<Barrier>, Obstacle> {
+    let mut barriers = judged(analysis, threads, &Given::default())?;
+    // The less that a verdict assumes, the more launches it holds for.
+    let any_block = (*given != Given::default()).then(|| (vec![given.clone()], true));
+    for (cases, are_all) in any_block.into_iter().chain(given.blocks()) {
+        let is_open = |&place: &usize| barriers[place].unknown_cause == Some(RUN_TIME);
+        let open = Vec::from_iter((0..barriers.len()).filter(is_open));
+        if open.is_empty() {
+            break;
+        }
+        let results = cases.iter().map(|case| judged(analysis, threads, case));
+        let results = results.collect::<Result<Vec<_>, _>>()?;
+        for place in open {
+            for (case, result) in cases.iter().zip(&results) {
+                if let Some(skip) = result[place].skip {
+                    barriers[place].note(Skip {
+                        block: case.block,
+                        ..skip
+                    });
+                }
+            }
+            if are_all && results.iter().all(|it| it[place].unknown_cause.is_none()) {
+                barriers[place].unknown_cause = None;
+            }
+        }
+    }
+    Ok(barriers)
+}
+
+fn judged(analysis: &Analysis, threads: Threads, given: &Given) -> Result<Vec<Barrier>, Obstacle> {
     let code = &analysis.code;
     let mut barriers = Vec::from_iter((0..code.len()).filter_map(|index| barrier(code, index)));
     if barriers.is_empty() {
@@ -100,20 +145,29 @@ pub fn barriers(analysis: &Analysis, threads: Threads) -> Result<Vec<Barrier>, O
     let waits = || arrivals.iter().filter_map(|it| it.waits_at);
     let found = match waits().next() {
         None => return Ok(barriers),
-        Some(_) if is_unconditional(code, cfg, &arrivals) => Ok(Vec::new()),
-        Some(_) => with_block(analysis, threads, |block| skips(block, &arrivals))?,
+        Some(_) if is_unconditional(code, cfg, &arrivals) => Ok(Found::default()),
+        Some(_) => with_block(analysis, threads, |block| {
+            block.given.clone_from(given);
+            skips(block, &arrivals)
+        })?,
     };
     waits().for_each(|place| barriers[place].unknown_cause = found.as_ref().err().copied());
-    for (place, skip) in found.unwrap_or_default() {
-        let known = &mut barriers[place].skip;
-        if known.is_none_or(|it| skip.weight() > it.weight()) {
-            *known = Some(skip);
-        }
-    }
+    let Found { skips, undecided } = found.unwrap_or_default();
+    (undecided.into_iter()).for_each(|place| barriers[place].unknown_cause = Some(RUN_TIME));
+    (skips.into_iter()).for_each(|(place, skip)| barriers[place].note(skip));
     Ok(barriers)
 }
 
 impl Barrier {
+    fn note(&mut self, skip: Skip) {
+        if self.skip.is_none_or(|it| skip.weight() > it.weight()) {
+            self.skip = Some(skip);
+        }
+        if skip.sequel >= Sequel::Access {
+            self.unknown_cause = None;
+        }
+    }
+
     fn is_judged(&self) -> bool {
         !self.has_count && !self.is_fallback
     }
@@ -245,8 +299,8 @@ fn is_unconditional(code: &Code, cfg: &Cfg, arrivals: &[Arrival]) -> bool {
     waits.iter().all(|&it| is_uniform(it)) && (0..cfg.blocks().len()).all(passes_none)
 }
 
-/// Each with the place of its barrier, or why they cannot be told.
-fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Vec<(usize, Skip)>, &'static str> {
+/// An error says why they cannot be told.
+fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Found, &'static str> {
     const INTRACTABLE: &str = "intractable";
     let (graph, code) = (block.graph, block.analysis.code);
     let is_known =
@@ -254,7 +308,7 @@ fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Vec<(usize, Skip)>, 
     let mut targets = Vec::from_iter(arrivals.iter().filter(is_known).map(|it| it.instruction));
     let slice = block.slice(Targets::These(&targets)).ok_or(INTRACTABLE)?;
     let threads = ThreadSet::first(match block.geometry {
-        _ if !slice.reads_thread_index(graph.program) => return Ok(Vec::new()),
+        _ if !slice.reads_thread_index(graph.program) => return Ok(Found::default()),
         Geometry::Known(shape) => shape.iter().product(),
         Geometry::Row => MAX_THREADS_PER_BLOCK,
         Geometry::Unknown => return Err("shape"),
@@ -268,21 +322,25 @@ fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Vec<(usize, Skip)>, 
     let (paths, uneven) = conditions::follow(block, &slice, &loops).ok_or(INTRACTABLE)?;
     let judge = Judge::new(&paths, code, threads, arrivals, &uneven).ok_or(INTRACTABLE)?;
     let partings = judge.partings().ok_or(INTRACTABLE)?;
-    if partings.is_empty() {
-        return Ok(Vec::new());
-    }
-
-    // Only now does it matter who runs which access, which takes a far larger slice.
     let is_access = |&index: &usize| {
         code.opcode(index).is_some_and(is_ordered) && graph.cfg.is_reachable(index)
     };
     let accesses = Vec::from_iter((0..code.len()).filter(is_access));
+    let undecided =
+        undecided::undecided(&paths, &slice, threads, arrivals, &accesses).ok_or(INTRACTABLE)?;
+    if partings.is_empty() {
+        let skips = Vec::new();
+        return Ok(Found { skips, undecided });
+    }
+
+    // Only now does it matter just who runs which access, which takes a far larger slice.
     targets.extend(&accesses);
     targets.sort_unstable();
     let slice = block.slice(Targets::These(&targets)).ok_or(INTRACTABLE)?;
     let (paths, _) = conditions::follow(block, &slice, &loops).ok_or(INTRACTABLE)?;
     let judge = Judge::new(&paths, code, threads, arrivals, &uneven).ok_or(INTRACTABLE)?;
-    judge.skips(&partings, &accesses).ok_or(INTRACTABLE)
+    let skips = judge.skips(&partings, &accesses).ok_or(INTRACTABLE)?;
+    Ok(Found { skips, undecided })
 }
 
 /// Whether a barrier may be there to order such an access. Global stores are left out, since the compiler

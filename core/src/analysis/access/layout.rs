@@ -1,8 +1,10 @@
 //! Paddings and swizzles that remove bank conflicts, each proved by costing the moved addresses again.
 
 mod arrays;
+mod changes;
 mod proof;
 mod rows;
+mod search;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,12 +12,11 @@ use std::rc::Rc;
 use super::addresses::Observation;
 use super::lanes::{Lanes, Store, WARP};
 use super::value::{Pattern, Value, upwards};
-use super::{Access, Direction, Threads, observe};
+use super::{Access, Cost, Direction, Given, Threads, observe};
 use crate::analysis::ir::cost::{BANK_BYTES, BANKS, Request};
 use crate::analysis::{Analysis, Obstacle};
 use crate::cubin::SharedVariable;
 pub use arrays::Array;
-use proof::{Excess, Prover};
 
 const ROW_OF_BANKS: u32 = BANKS * BANK_BYTES;
 /// More than any GPU has. Bits above it name a block of the cluster.
@@ -41,13 +42,22 @@ pub enum Change {
 /// The best change of one kind for one array. Wavefronts are summed over one request of each access.
 #[derive(Clone, Debug)]
 pub struct Layout {
-    pub array: Array,
+    /// `None` for conflicts whose addresses could not be followed.
+    pub array: Option<Array>,
     pub name: Option<String>,
     /// The access with the worst conflict.
     pub instruction: usize,
     pub accesses: usize,
-    /// `None` if no change helps.
+    /// The function's shared accesses that lie outside the proof.
+    pub unchecked: usize,
+    /// `None` if no change that was tried helps.
     pub change: Option<Change>,
+    /// Whether the proof holds even if the rows are not as long as a padding takes them to be.
+    pub fits_any_rows: bool,
+    /// Whether wide accesses lose their alignment, and so become several.
+    pub splits_vectors: bool,
+    /// Whether it is for the given arguments only.
+    pub needs_arguments: bool,
     pub before: f64,
     /// For the least favourable run-time offsets.
     pub after: f64,
@@ -122,13 +132,16 @@ struct Member {
     ideal: f64,
 }
 
-/// For each array that has a conflict, its best padding and its best swizzle.
+/// For each array that has a conflict, its best padding and its best swizzle. `launched` are the function's
+/// accesses at their best known costs.
 pub fn layouts(
     analysis: &Analysis,
     threads: Threads,
+    given: &Given,
     memory: &SharedMemory,
+    launched: &[Access],
 ) -> Result<Vec<Layout>, Obstacle> {
-    observe(analysis, threads, |store, accesses, observations| {
+    observe(analysis, threads, given, |store, accesses, observations| {
         let members = |warps| {
             let seen = accesses.iter().zip(observations);
             seen.filter_map(move |(&access, &seen)| Member::new(store, warps, access, seen?))
@@ -143,101 +156,55 @@ pub fn layouts(
         };
         let mut layouts = Vec::new();
         for (array, mut members) in arrays::arrays(members(warps).collect(), memory) {
-            layouts.extend(solve(store, warps, memory, array, &mut members));
+            layouts.extend(search::solve(store, warps, memory, array, &mut members));
+        }
+        layouts.extend(Layout::unexplained(&accesses, launched));
+        let unchecked = accesses
+            .iter()
+            .filter(|it| it.is_shared() && it.is_unanalyzed())
+            .count();
+        for layout in &mut layouts {
+            (layout.unchecked, layout.needs_arguments) = (unchecked, !given.arguments.is_empty());
         }
         layouts.sort_by_key(|layout| layout.instruction);
         layouts
     })
 }
 
-fn solve(
-    store: &Store,
-    warps: usize,
-    memory: &SharedMemory,
-    array: Array,
-    members: &mut [Member],
-) -> Vec<Layout> {
-    // The worst first: they rule out most changes.
-    members.sort_by(|a, b| (b.before - b.ideal).total_cmp(&(a.before - a.ideal)));
-    let (before, ideal) =
-        (members.iter()).fold((0.0, 0.0), |sum, it| (sum.0 + it.before, sum.1 + it.ideal));
-    let conflicts = members.iter().filter(|it| it.before > it.ideal).count();
-    if conflicts == 0 {
-        return Vec::new();
-    }
-    let unchanged = Layout {
-        array,
-        name: array.variable.map(|it| memory.variables[it].name.clone()),
-        instruction: members[0].instruction,
-        accesses: members.len(),
-        change: None,
-        before,
-        after: before,
-        ideal,
-        conflicts_before: conflicts,
-        conflicts_after: conflicts,
-    };
-    // Each access must stay aligned, and in one piece.
-    let unit = (members.iter().map(|it| it.request.span())).fold(BANK_BYTES, u32::max);
-    let prover = Prover::new(store, warps, members, memory.fixed.start + array.offset);
-    let best = |changes: Vec<Change>| {
-        let (mut best, mut limit) = (None, before - ideal);
-        for change in changes {
-            if let Some(excess) = prover.excess(change, limit) {
-                (best, limit) = (Some((change, excess)), excess.wavefronts);
-            }
+impl Layout {
+    fn unchanged(instruction: usize, conflicts: usize, before: f64, ideal: f64) -> Self {
+        Self {
+            array: None,
+            name: None,
+            instruction,
+            accesses: conflicts,
+            unchecked: 0,
+            change: None,
+            fits_any_rows: true,
+            splits_vectors: false,
+            needs_arguments: false,
+            before,
+            after: before,
+            ideal,
+            conflicts_before: conflicts,
+            conflicts_after: conflicts,
         }
-        best.map(
-            |(
-                change,
-                Excess {
-                    wavefronts,
-                    accesses,
-                },
-            )| Layout {
-                change: Some(change),
-                after: before.min(ideal + wavefronts),
-                conflicts_after: accesses,
-                ..unchanged.clone()
-            },
-        )
-    };
-    let found = Vec::from_iter(
-        [paddings(array, unit), swizzles(array, unit)]
-            .into_iter()
-            .filter_map(best),
-    );
-    if found.is_empty() {
-        vec![unchanged]
-    } else {
-        found
     }
-}
 
-/// The cheapest come first.
-fn paddings(array: Array, unit: u32) -> Vec<Change> {
-    let is_usable = |pitch: &u32| pitch.is_multiple_of(unit) && *pitch < SHARED_BYTES;
-    let Some(pitch) = array.row_bytes.filter(is_usable) else {
-        return Vec::new();
-    };
-    let sizes = (unit..ROW_OF_BANKS).step_by(unit as usize);
-    (sizes.filter(|bytes| bytes.is_power_of_two() || *bytes <= 4 * unit))
-        .map(|bytes| Change::Padding { pitch, bytes })
-        .collect()
-}
-
-/// Those that move the largest pieces come first, and of them the simplest. None moves a byte out of the array.
-fn swizzles(array: Array, unit: u32) -> Vec<Change> {
-    let end = ROW_OF_BANKS
-        .ilog2()
-        .min(array.bytes.map_or(u32::MAX, u32::trailing_zeros));
-    let bases = (unit.ilog2()..end).rev();
-    let fields = bases.flat_map(|base| (1..=end - base).map(move |bits| (base, bits)));
-    fields
-        .flat_map(|(base, bits)| {
-            (bits..=10).map(move |shift| Change::Swizzle { bits, base, shift })
-        })
-        .collect()
+    /// For the conflicts that only running the launch shows, if there are any.
+    fn unexplained(walked: &[Access], launched: &[Access]) -> Option<Self> {
+        let pairs = walked.iter().zip(launched);
+        let missed = pairs.filter(|(walked, run)| run.has_conflict() && !walked.has_conflict());
+        let costs =
+            Vec::from_iter(missed.filter_map(|(_, it)| Some((it.instruction, it.cost.ok()?))));
+        let excess = |cost: Cost| cost.per_request() - cost.ideal_per_request();
+        let worst = costs
+            .iter()
+            .max_by(|a, b| excess(a.1).total_cmp(&excess(b.1)))?;
+        let sum = |part: fn(Cost) -> f64| costs.iter().map(|it| part(it.1)).sum();
+        let (before, ideal) = (sum(Cost::per_request), sum(Cost::ideal_per_request));
+        Some(Self::unchanged(worst.0, costs.len(), before, ideal))
+    }
 }
 
 impl Member {

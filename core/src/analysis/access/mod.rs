@@ -12,6 +12,7 @@ mod cache_key;
 mod comparisons;
 mod condition;
 mod execute;
+mod given;
 mod lanes;
 mod layout;
 mod pricer;
@@ -32,6 +33,7 @@ pub use super::ir::cost::Cost;
 pub use super::ir::step::Direction;
 pub use barrier::{Barrier, Sequel, Skip, barriers};
 pub use cache_key::cache_key;
+pub use given::Given;
 pub use layout::{Change, Layout, SharedMemory, layouts};
 pub use trace::{Role, TraceStep, traces};
 pub use unknown::Unknown;
@@ -78,6 +80,14 @@ impl Access {
         self.request.is_shared()
     }
 
+    pub fn has_conflict(&self) -> bool {
+        self.is_shared() && self.cost.is_ok_and(|cost| cost.actual > cost.ideal)
+    }
+
+    pub fn is_unanalyzed(&self) -> bool {
+        self.cost.is_err_and(|unknown| unknown != Unknown::Idle)
+    }
+
     /// Bytes for each lane.
     pub fn width(&self) -> u32 {
         self.request.width
@@ -100,16 +110,20 @@ thread_local! {
 
 /// Every reachable access, in address order.
 pub fn accesses(analysis: &Analysis, threads: Threads) -> Result<Vec<Access>, Obstacle> {
-    observe(analysis, threads, |_, accesses, _| accesses)
+    observe(analysis, threads, &Given::default(), |_, accesses, _| {
+        accesses
+    })
 }
 
 /// Hands `conclude` the accesses and beside them their addresses, which have a meaning only in the given store.
 fn observe<T>(
     analysis: &Analysis,
     threads: Threads,
+    given: &Given,
     conclude: impl FnOnce(&Store, Vec<Access>, &[Option<Observation>]) -> T,
 ) -> Result<T, Obstacle> {
     with_block(analysis, threads, |block| {
+        block.given.clone_from(given);
         let program = block.graph.program;
         let mut addresses = Addresses::new(program);
         let is_done = (block.slice(Targets::Accesses))
@@ -129,6 +143,7 @@ struct Block<'a> {
     analysis: &'a Analysis<'a>,
     graph: Graph<'a>,
     geometry: Geometry,
+    given: Given,
     pricer: &'a mut Pricer,
     cells: &'a mut Vec<Cell>,
     saved: &'a mut walk::Saved,
@@ -151,6 +166,7 @@ impl Block<'_> {
             Algebra::new(&mut self.pricer.store),
             self.cells,
             self.geometry,
+            &self.given,
             self.analysis.entry() == Entry::Kernel,
             self.analysis.code.sm(),
         );
@@ -185,6 +201,7 @@ fn with_block<T>(
                 order,
             },
             geometry,
+            given: Given::default(),
             pricer: (caches.blocks.entry(warps)).or_insert_with(|| Pricer::new(warps)),
             cells: &mut caches.cells,
             saved: &mut caches.saved,

@@ -1,6 +1,7 @@
 //! The registers and predicates of a block's threads at one point of a function.
 
 use super::condition::{EITHER, Test};
+use super::given::Given;
 use super::lanes::Lanes;
 use super::value::{Algebra, Cause, Loss, Symbol, Value};
 use crate::analysis::ir::step::{
@@ -49,9 +50,12 @@ pub struct Machine<'a> {
     pub guard: Test,
     pub needed: Effects,
     geometry: Geometry,
+    given: &'a Given,
     is_kernel: bool,
     /// Where constant bank 0 holds the block's dimensions.
     pub dimensions_at: u32,
+    /// And the grid's.
+    grid_at: u32,
 }
 
 impl<'a> Machine<'a> {
@@ -60,10 +64,11 @@ impl<'a> Machine<'a> {
         algebra: Algebra<'a>,
         cells: &'a mut Vec<Cell>,
         geometry: Geometry,
+        given: &'a Given,
         is_kernel: bool,
         sm: u32,
     ) -> Self {
-        let dimensions_at = if sm >= 100 { 0x360 } else { 0 };
+        let (dimensions_at, grid_at) = if sm >= 100 { (0x360, 0x370) } else { (0, 0xc) };
         cells.clear();
         cells.push(Cell::Value(algebra.lose(Cause::Unset)));
         Self {
@@ -75,8 +80,10 @@ impl<'a> Machine<'a> {
             guard: Test::TRUE,
             needed: Effects::NONE,
             geometry,
+            given,
             is_kernel,
             dimensions_at,
+            grid_at,
         }
     }
 
@@ -227,6 +234,11 @@ impl<'a> Machine<'a> {
             }
             Place::Uniform(bits) => self.algebra.symbol(bits).into(),
             Place::ThreadIndex(axis) => self.thread_index(axis.into()),
+            Place::BlockIndex(axis) => match self.given.block_index(axis.into()) {
+                Some(index) => index.into(),
+                None if axis == 0 => self.algebra.symbol(!0 >> 1).into(),
+                None => self.algebra.symbol(0xffff).into(),
+            },
             Place::Lane => self.lane().into(),
             Place::LaneMask(relation) => self.lane_mask(relation).into(),
         }
@@ -249,6 +261,13 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     fn constant(&self, bank: u8, offset: u32) -> Value {
+        let given = match (self.given.grid, offset.wrapping_sub(self.grid_at)) {
+            (Some(grid), at @ (0 | 4 | 8)) => Some(grid.0[at as usize / 4]),
+            _ => self.given.argument(offset),
+        };
+        if let (0, Some(number)) = (bank, given) {
+            return number.into();
+        }
         let name = u64::from(bank) << 56 | u64::from(offset) | 1 << 63;
         let axis = (bank == 0).then(|| offset.wrapping_sub(self.dimensions_at));
         match (self.geometry, axis) {

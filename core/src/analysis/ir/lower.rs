@@ -193,8 +193,9 @@ fn special(name: &str) -> Place {
         "SR_LEMASK" => Place::LaneMask(0b011),
         "SR_GTMASK" => Place::LaneMask(0b100),
         "SR_GEMASK" => Place::LaneMask(0b110),
-        "SR_CTAID.X" => Place::Uniform(!0 >> 1),
-        "SR_CTAID.Y" | "SR_CTAID.Z" => Place::Uniform(0xffff),
+        "SR_CTAID.X" => Place::BlockIndex(0),
+        "SR_CTAID.Y" => Place::BlockIndex(1),
+        "SR_CTAID.Z" => Place::BlockIndex(2),
         _ => Place::Uniform(!0),
     }
 }

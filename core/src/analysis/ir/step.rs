@@ -75,6 +75,7 @@ pub enum Place {
         offset: Literal,
     },
     ThreadIndex(u8),
+    BlockIndex(u8),
     Lane,
     /// The lanes that compare in this way to the reader's: bit 0 for less, 1 for equal and 2 for greater.
     LaneMask(u8),

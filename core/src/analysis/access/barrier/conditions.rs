@@ -33,19 +33,19 @@ impl Split {
 
 #[derive(Default)]
 struct Outcomes {
-    branches: HashMap<usize, Lanes>,
-    guards: HashMap<usize, Lanes>,
+    branches: HashMap<usize, Test>,
+    guards: HashMap<usize, Test>,
 }
 
 impl Observer for Outcomes {
     fn run(&mut self, machine: &mut Machine, index: usize, step: &Step) {
         if step.guard != Condition::TRUE {
-            self.guards.insert(index, machine.guard.outcomes);
+            self.guards.insert(index, machine.guard);
         }
     }
 
     fn branch(&mut self, _: &Machine, block: usize, taken: Test) {
-        self.branches.insert(block, taken.outcomes);
+        self.branches.insert(block, taken);
     }
 }
 
@@ -135,7 +135,7 @@ pub fn follow<'a>(
                 .machine()
                 .algebra
                 .store
-                .set_bits(*outcomes.branches.get(&block)?)
+                .set_bits(outcomes.branches.get(&block)?.outcomes)
                 & EITHER
                 != 0;
             match [a, b].map(|it| graph.loops.contains(id, it)) {
@@ -152,16 +152,37 @@ pub fn follow<'a>(
         if !turns.open.is_empty() {
             let has_ended = walk.take_turns(id, &mut turns);
             splits.extend(turns.splits.into_values());
-            ended.extend(has_ended.then_some([turns.branches, turns.guards]));
+            ended.extend(has_ended.then_some((turns.open, [turns.branches, turns.guards])));
         }
     }
     let store = &*walk.machine().algebra.store;
-    let decided = |all: HashMap<usize, Lanes>| {
-        let known = all.into_iter().filter(|it| it.1 != Lanes::All(EITHER));
-        known.map(|(key, outcomes)| (key, sides(store, outcomes)))
+    let mut open = [&outcomes.branches, &outcomes.guards].map(|all| {
+        let open = all
+            .iter()
+            .filter(|it| store.set_bits(it.1.outcomes) & EITHER != 0);
+        HashMap::from_iter(
+            open.map(|(&key, test)| (key, test.divergence.is_some_and(|it| !it.cause.is_index()))),
+        )
+    });
+    for (exits, of_loop) in &ended {
+        // Threads that part at an exit are a split, and judged as that.
+        for ((open, sightings), are_branches) in open.iter_mut().zip(of_loop).zip([true, false]) {
+            open.retain(|&key, _| {
+                let is_settled =
+                    |seen| is_settled(store, seen, are_branches && exits.contains_key(&key));
+                !sightings.get(&key).is_some_and(is_settled)
+            });
+        }
+    }
+    let [open_branches, open_guards] = open;
+    let decided = |all: HashMap<usize, Test>| {
+        let known = all
+            .into_iter()
+            .filter(|it| it.1.outcomes != Lanes::All(EITHER));
+        known.map(|(key, test)| (key, sides(store, test.outcomes)))
     };
     let mut known = [outcomes.branches, outcomes.guards].map(|it| HashMap::from_iter(decided(it)));
-    for of_loop in ended {
+    for (_, of_loop) in ended {
         for (known, sightings) in known.iter_mut().zip(of_loop) {
             for (key, seen) in sightings {
                 let [fails, holds] = in_any_turn(store, seen);
@@ -177,10 +198,21 @@ pub fn follow<'a>(
             graph,
             branches,
             guards,
+            open_branches,
+            open_guards,
             effort,
         },
         splits,
     ))
+}
+
+/// Whether a condition was decided in every turn, and unless it `may_part` threads, alike for all.
+fn is_settled(store: &Store, seen: &HashSet<[Lanes; 2]>, may_part: bool) -> bool {
+    seen.iter().all(|&[active, outcomes]| {
+        let active = ThreadSet::without(store, active, 0);
+        let [fails, holds] = sides(store, outcomes).map(|it| it & active);
+        fails.is_empty() || holds.is_empty() || may_part && (fails & holds).is_empty()
+    })
 }
 
 /// The threads for which a condition may fail in some turn, and those for which it may hold.

@@ -91,16 +91,11 @@ impl<'a> Judge<'a> {
 
     /// Adds the barriers that depend on a branch: only one side leads to them, or stays in their loop.
     fn part(&self, split: Split, partings: &mut Vec<Parting>) -> Option<()> {
-        let Graph {
-            cfg, loops, order, ..
-        } = self.paths.graph;
+        let Graph { cfg, loops, .. } = self.paths.graph;
         let ((waits, waiting), (skips, skipping)) = (split.waiting, split.skipping);
         let [waiting_from, skipping_from] =
             [waits, skips].map(|it| cfg.blocks()[it].instructions.start);
-        let ahead = |next: usize| match order.ranks[next] > order.ranks[split.block] {
-            true => self.paths.ahead_of(next),
-            false => Some(vec![false; cfg.blocks().len()]),
-        };
+        let ahead = |next| self.paths.ahead_by(split.block, next);
         let (before_waiting, before_skipping) = (ahead(waits)?, ahead(skips)?);
         let nest =
             std::iter::successors(loops.innermost(split.block), |&id| loops.all()[id].parent);
@@ -265,6 +260,7 @@ impl<'a> Judge<'a> {
             is_aligned: self.is_aligned(parting),
             sequel,
             sequel_at,
+            block: None,
         })
     }
 

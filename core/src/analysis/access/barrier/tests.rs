@@ -10,7 +10,7 @@ fn first(text: &str) -> Barrier {
     let odd = "LOP3.LUT R2, R0, 0x1, RZ, 0xc0, !PT; ISETP.NE.AND P0, PT, R2, RZ, PT";
     let kernel = format!("S2R R0, SR_TID.X; {odd}; {text}; EXIT");
     with_listing(&kernel, |it| {
-        barriers(it, Threads::Shape([64, 1, 1])).unwrap()[0]
+        barriers(it, Threads::Shape([64, 1, 1]), &Given::default()).unwrap()[0]
     })
 }
 

@@ -91,6 +91,11 @@ pub struct Paths<'a> {
     pub branches: HashMap<usize, [ThreadSet; 2]>,
     /// By instruction, the threads whose guard may hold.
     pub guards: HashMap<usize, ThreadSet>,
+    /// The blocks whose branch is not decided, each with whether it rests on more than indices and sizes, such as
+    /// on what each lane loaded.
+    pub open_branches: HashMap<usize, bool>,
+    /// The same for guards, by instruction.
+    pub open_guards: HashMap<usize, bool>,
     pub effort: Effort,
 }
 
@@ -132,11 +137,12 @@ impl Paths<'_> {
         })
     }
 
-    /// By block, whether a path that takes no back edge leads there from `start`.
-    pub fn ahead_of(&self, start: usize) -> Option<Vec<bool>> {
+    /// By block, whether a path that takes no back edge leads there from `fork`, by way of `next`.
+    pub fn ahead_by(&self, fork: usize, next: usize) -> Option<Vec<bool>> {
         let Graph { cfg, order, .. } = self.graph;
         self.effort.spend(cfg.blocks().len())?;
-        let (mut is_ahead, mut stack) = (vec![false; cfg.blocks().len()], vec![start]);
+        let mut is_ahead = vec![false; cfg.blocks().len()];
+        let mut stack = Vec::from_iter((order.ranks[next] > order.ranks[fork]).then_some(next));
         while let Some(block) = stack.pop() {
             if !std::mem::replace(&mut is_ahead[block], true) {
                 let successors = cfg.successors(block).iter();

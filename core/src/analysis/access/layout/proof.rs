@@ -26,6 +26,13 @@ pub struct Excess {
     pub accesses: usize,
 }
 
+/// What a padding may assume of the array's rows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rows {
+    OfPitch,
+    Any,
+}
+
 pub struct Prover<'a> {
     members: &'a [Member],
     shapes: Vec<Shape>,
@@ -34,6 +41,9 @@ pub struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
+    /// Less than any conflict adds.
+    pub const LEAST: f64 = 1e-6;
+
     /// The array starts at `origin`.
     pub fn new(store: &Store, warps: usize, members: &'a [Member], origin: u32) -> Self {
         let (mut shapes, mut numbers) = (Vec::new(), HashMap::default());
@@ -70,7 +80,7 @@ impl<'a> Prover<'a> {
     }
 
     /// For the worst values of the symbols. `None` unless the wavefronts are under `limit`.
-    pub fn excess(&self, change: Change, limit: f64) -> Option<Excess> {
+    pub fn excess(&self, change: Change, rows: Rows, limit: f64) -> Option<Excess> {
         let (mut costs, mut sum, mut accesses) = (HashMap::default(), 0.0, 0);
         let mut cost = |(number, start): Placed| {
             let start = (start as i32).rem_euclid(change.period() as i32) as u32;
@@ -86,7 +96,11 @@ impl<'a> Prover<'a> {
         for (member, by_flip) in self.members.iter().zip(&self.requests) {
             let offsets = match change {
                 // A run-time row or column moves all lanes alike, however long the rows are.
-                Change::Padding { pitch, .. } if !member.runs_across(pitch) => vec![0],
+                Change::Padding { pitch, .. }
+                    if rows == Rows::OfPitch && !member.runs_across(pitch) =>
+                {
+                    vec![0]
+                }
                 _ => offsets(member.possible(member.pattern.offset.bits), change.period()),
             };
             (offsets.len() * by_flip.len() <= MOST_CASES).then_some(())?;

@@ -124,7 +124,7 @@ fn usual_step(family: &[&Member]) -> Option<u32> {
 
 /// The nested loops that give these addresses in this order, innermost first. `None` if there are none.
 fn axes(mut addresses: Vec<u32>) -> Option<Vec<Axis>> {
-    let mut axes = Vec::new();
+    let mut axes = Vec::<Axis>::new();
     while let [first, second, ..] = addresses[..] {
         let is_step = |pair: &[u32]| pair[1].wrapping_sub(pair[0]) == second.wrapping_sub(first);
         let count = 1 + addresses.windows(2).take_while(|it| is_step(it)).count();
@@ -132,11 +132,16 @@ fn axes(mut addresses: Vec<u32>) -> Option<Vec<Axis>> {
             .chunks(count)
             .all(|run| run.windows(2).all(is_step)))
         .then_some(())?;
-        let (stride, count_of_axis) = (first.abs_diff(second), count as u32);
-        axes.extend((stride > 0).then_some(Axis {
-            stride,
-            count: count_of_axis,
-        }));
+        let axis = Axis {
+            stride: first.abs_diff(second),
+            count: count as u32,
+        };
+        match axes.last_mut() {
+            _ if axis.stride == 0 => {}
+            // `t ^ 1` takes the same rows as `t`, in another order.
+            Some(inner) if inner.extent() == axis.stride => inner.count *= axis.count,
+            _ => axes.push(axis),
+        }
         addresses = addresses.into_iter().step_by(count).collect();
     }
     Some(axes)
