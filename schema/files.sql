@@ -1,7 +1,7 @@
 -- One row per input, file in a folder, or archive member. An archive and its members all have rows,
 -- so add up sizes `where parent_id is null`.
 --
--- none: num_warps, num_stages, layer, layer_digest, layer_command, platform, hidden_by
+-- none: num_warps, num_stages, layer, layer_digest, layer_command, platform, hidden_by, container_path
 create table files (
   -- Counts from 1, in the order of the inputs.
   file_id bigint primary key,
@@ -38,5 +38,7 @@ create table files (
   -- The platform of that image, such as `linux/amd64`.
   platform text,
   -- The later layer that deletes or replaces it. No container sees such a file, so it has no rows in `images`.
-  hidden_by bigint
+  hidden_by bigint,
+  -- The container image that it is in, as its path starts: `saved.tar`, or `saved.tar!app:1.2` if that holds several.
+  container_path text
 );

@@ -21,6 +21,7 @@ pub(super) static TABLE: Table = Table::Inputs(&Rows::<Arc<Reader>, Arc<File>> {
         num_warps: file.sidecar.map(|sidecar| sidecar.num_warps),
         num_stages: file.sidecar.and_then(|sidecar| sidecar.num_stages),
         layer: file.layer.as_ref().map(|layer| layer.number),
+        container_path: file.layer.as_ref().map(|layer| layer.container.as_str()),
         layer_digest: file.layer.as_ref().and_then(|layer| layer.digest.as_deref()),
         layer_command: file.layer.as_ref().and_then(|layer| layer.command.as_deref()),
         platform: file.layer.as_ref().and_then(|layer| layer.platform.as_deref()),

@@ -76,6 +76,29 @@ fn an_entry_that_is_cut_is_a_problem() {
 }
 
 #[test]
+fn an_entry_that_was_never_written_is_a_problem() {
+    let (folder, jax) = (Scratch::new(), format!("jit_f-{}-cache", "0a".repeat(32)));
+    let entries = [
+        &jax,
+        "5/e/51c23f1745265a",
+        "cutile-python/cache.db",
+        "f.1.nbc",
+        "fxgraph/ab/c/d",
+        "cute_dsl_f.mlir",
+    ];
+    for size in [0, 4096] {
+        for name in entries
+            .iter()
+            .chain(&["browser/cache.db", "objects/51c23f1745265a"])
+        {
+            folder.write(&format!("size{size}/{name}"), vec![0; size]);
+        }
+    }
+    let query = "select count(*), count(*) filter (where path ~ 'browser|objects') from problems";
+    assert_eq!(lines(query, folder.dir()), ["12,0"]);
+}
+
+#[test]
 fn inductors_pickles_repeat_no_cubin_and_are_never_run() {
     let folder = Scratch::new();
     folder.write("fxgraph/ab/c/first", pickle(&[CUBIN, OTHER]));

@@ -5,20 +5,64 @@ use sha2::{Digest, Sha256};
 
 use crate::folders::gzip;
 use crate::packages::{assert_adds_up, lines, tar_of};
-use crate::support::{Done, Scratch, assert_has, command, cuxray, patched, read, rows};
+use crate::support::{Done, Scratch, assert_has, command, cuxray, patched, read, rows, zip_of};
 
 const OLD: &str = "cubins/resources.sm_80.cubin";
 const NEW: &str = "cubins/resources.sm_90.cubin";
 const SEEN: &str =
     "select distinct regexp_replace(path, '^[^!]*!', '') as name, arch from kernels order by 1, 2";
 
+fn sha256(bytes: &[u8]) -> String {
+    String::from_iter(Sha256::digest(bytes).iter().map(|it| format!("{it:02x}")))
+}
+
+type Files = Vec<(String, Vec<u8>)>;
+
+fn borrowed(files: &Files) -> Vec<(&str, &[u8])> {
+    Vec::from_iter(files.iter().map(|(name, bytes)| (&**name, &**bytes)))
+}
+
+/// As a folder, a tar archive, a compressed one and a zip archive.
+fn in_each_form(folder: &Scratch, files: &Files) -> [String; 4] {
+    for (name, bytes) in files {
+        folder.write(&format!("image/{name}"), bytes);
+    }
+    let tar = tar_of(&borrowed(files));
+    [
+        folder.at("image"),
+        folder.write("image.tar", &tar),
+        folder.write("image.tgz", gzip(&tar)),
+        folder.write("image.zip", zip_of(&borrowed(files))),
+    ]
+}
+
+/// What `docker save` writes of an image whose second layer deletes `old`: the layers, the
+/// configuration, and the manifest.
+fn saved_files() -> Files {
+    let layers = [
+        tar_of(&[("old", &read(OLD)), ("new", &read(NEW))]),
+        tar_of(&[(".wh.old", b"")]),
+    ];
+    let ids = layers.each_ref().map(|it| format!("sha256:{}", sha256(it)));
+    let config = json!({"rootfs": {"diff_ids": ids}}).to_string();
+    let (name, paths) = (
+        format!("{}.json", sha256(config.as_bytes())),
+        ["a/layer.tar", "b/layer.tar"],
+    );
+    let manifest = json!([{"Config": name, "RepoTags": ["k:1"], "Layers": paths}]);
+    let mut files = Vec::from_iter(paths.map(String::from).into_iter().zip(layers));
+    files.push((name, config.into()));
+    files.push(("manifest.json".into(), manifest.to_string().into()));
+    files
+}
+
 /// The files of an OCI layout.
 #[derive(Default)]
-struct Layout(Vec<(String, Vec<u8>)>);
+struct Layout(Files);
 
 impl Layout {
     fn blob(&mut self, bytes: Vec<u8>) -> Value {
-        let digest = String::from_iter(Sha256::digest(&bytes).iter().map(|it| format!("{it:02x}")));
+        let digest = sha256(&bytes);
         let name = format!("blobs/sha256/{digest}");
         self.0.retain(|(known, _)| *known != name);
         self.0.push((name, bytes));
@@ -38,22 +82,16 @@ impl Layout {
         entry
     }
 
-    /// As a folder, a tar archive and a compressed one.
-    fn write(mut self, folder: &Scratch, manifests: &[Value]) -> [String; 3] {
+    fn write(mut self, folder: &Scratch, manifests: &[Value]) -> [String; 4] {
         let index = json!({"manifests": manifests}).to_string();
         self.0.push(("index.json".into(), index.into()));
         self.0.push(("oci-layout".into(), b"{}".into()));
-        for (name, bytes) in &self.0 {
-            folder.write(&format!("layout/{name}"), bytes);
-        }
-        let tar = tar_of(&Vec::from_iter(
-            self.0.iter().map(|(name, bytes)| (&**name, &**bytes)),
-        ));
-        [
-            folder.at("layout"),
-            folder.write("oci.tar", &tar),
-            folder.write("oci.tgz", gzip(&tar)),
-        ]
+        in_each_form(folder, &self.0)
+    }
+
+    fn remove(&mut self, entry: &Value) {
+        let digest = entry["digest"].as_str().unwrap();
+        self.0.retain(|(name, _)| !name.ends_with(&digest[7..]));
     }
 }
 
@@ -145,6 +183,7 @@ fn one_platform_of_an_image_is_read() {
         };
         assert_eq!(lines(SEEN, &input), [native]);
         assert_eq!(on("linux/arm64").ok(), "name,arch\narm,sm_80\n");
+        assert_eq!(on("linux/arm64/v8").ok(), "name,arch\narm,sm_80\n");
         assert_has(
             &on("linux/s390x").stderr,
             "the image is for linux/arm64, linux/amd64",
@@ -214,4 +253,129 @@ fn a_damaged_manifest_does_not_bring_deleted_files_back_unsaid() {
     let (folder, saved) = (Scratch::new(), read("packages/saved.tar"));
     let input = folder.write("saved.tar", patched(saved, b"\"Layers\":", b"\"Layers\","));
     cuxray(["ls", &input]).refused(&["manifest.json: corrupt"]);
+}
+
+#[test]
+fn no_gate_passes_on_a_saved_image_whose_parts_disagree() {
+    type Damage = fn(&mut Files);
+    let cases: [(Damage, &str); 8] = [
+        (|it| it[3].1.clear(), "manifest.json: corrupt"),
+        (|it| it[3].1.truncate(30), "manifest.json: corrupt"),
+        (|it| it[3].1 = b"[]".into(), "lists no layers"),
+        (|it| it.truncate(3), "it is missing"),
+        (|it| it[2].1.push(b' '), "does not have the digest"),
+        (
+            |it| it[1].1 = tar_of(&[("x", b"")]),
+            "does not have the digest",
+        ),
+        (|it| drop(it.remove(2)), "it is missing"),
+        (
+            |it| it[3].1 = patched(it[3].1.clone(), b",\"b/layer.tar\"", &[b' '; 14]),
+            "has 2 layers, but its manifest lists 1",
+        ),
+    ];
+    let whole = Scratch::new();
+    for input in in_each_form(&whole, &saved_files()) {
+        assert_eq!(lines(SEEN, &input), ["new,sm_90"]);
+        assert_eq!(lines("from problems", &input), [""; 0]);
+    }
+    for (damage, cause) in cases {
+        let (folder, mut files) = (Scratch::new(), saved_files());
+        damage(&mut files);
+        for input in in_each_form(&folder, &files) {
+            cuxray(["gate", &input, "regs<=255"]).refused(&[cause]);
+        }
+    }
+}
+
+#[test]
+fn a_compressed_layer_must_have_the_digest_that_names_it() {
+    let (folder, mut layout) = (Scratch::new(), Layout::default());
+    let image = layout.image("amd64", &[&[("a", &read(OLD))]]);
+    layout.0[0].1 = gzip(&tar_of(&[("a", &read(NEW))]));
+    for input in layout.write(&folder, &[image]) {
+        cuxray(["gate", &input, "regs<=255"]).refused(&["layer 1", "does not have the digest"]);
+    }
+}
+
+#[test]
+fn a_tag_whose_manifest_or_layers_are_missing_is_a_problem() {
+    for lacks_manifest in [true, false] {
+        let (folder, mut layout) = (Scratch::new(), Layout::default());
+        let mut images = [OLD, NEW].map(|it| layout.image("amd64", &[&[("k", &read(it))]]));
+        for (image, tag) in images.iter_mut().zip(["first", "second"]) {
+            image["annotations"] = json!({"org.opencontainers.image.ref.name": tag});
+        }
+        match lacks_manifest {
+            true => layout.remove(&images[0]),
+            false => drop(layout.0.remove(0)),
+        }
+        for input in layout.write(&folder, &images) {
+            cuxray(["gate", &input, "regs<=255"]).refused(&["of first is missing"]);
+        }
+    }
+}
+
+#[test]
+fn no_other_platform_stands_in_for_one_that_was_asked_for() {
+    let (folder, mut layout) = (Scratch::new(), Layout::default());
+    let images =
+        [("arm64", OLD), ("amd64", NEW)].map(|(on, it)| layout.image(on, &[&[("k", &read(it))]]));
+    layout.remove(&images[1]);
+    let index = layout.blob(json!({"manifests": images}).to_string().into());
+    for input in layout.write(&folder, &[index]) {
+        assert_eq!(lines(SEEN, &input), ["k,sm_80"]);
+        let asked = Done::of(
+            command()
+                .env("DOCKER_DEFAULT_PLATFORM", "linux/amd64")
+                .args(["gate", &input, "regs<=255"]),
+        );
+        asked.refused(&["the image is for linux/arm64"]);
+    }
+}
+
+/// `skopeo copy oci:layout dir:FOLDER` writes these files.
+#[test]
+fn skopeos_folder_is_an_image() {
+    let mut files = crate::caches::files("packages/layout/blobs");
+    let is_manifest = |it: &&mut (String, Vec<u8>)| it.1.starts_with(b"{\"schemaVersion");
+    files.iter_mut().find(is_manifest).unwrap().0 = "manifest.json".into();
+    files.push((
+        "version".into(),
+        b"Directory Transport Version: 1.1\n".into(),
+    ));
+    let folder = Scratch::new();
+    for input in in_each_form(&folder, &files) {
+        assert_eq!(lines(SEEN, &input), lines(SEEN, "packages/layout"));
+        assert_eq!(lines("from problems", &input), [""; 0]);
+    }
+}
+
+#[test]
+fn an_image_that_is_packed_with_other_files_is_a_problem() {
+    let (folder, mut files) = (Scratch::new(), saved_files());
+    files.iter_mut().for_each(|it| it.0.insert_str(0, "saved/"));
+    let alone = folder.write("alone.tar", tar_of(&borrowed(&files)));
+    assert_eq!(lines(SEEN, &alone), ["new,sm_90"]);
+    files.push(("README".into(), Vec::new()));
+    let input = folder.write("mixed.tar", tar_of(&borrowed(&files)));
+    cuxray(["gate", &input, "regs<=255"]).refused(&["saved/a/layer.tar", "unpack the archive"]);
+}
+
+#[test]
+fn libraries_clash_only_inside_one_image() {
+    let [a, b] = [80, 90].map(|sm| read(&format!("programs/open.sm_{sm}.so")));
+    let first: &[(&str, &[u8])] = &[("a.so", &a)];
+    let second: &[(&str, &[u8])] = &[("b.so", &b)];
+    for (layers, code) in [(vec![second], 0), (vec![first, second], 1)] {
+        let (folder, mut layout) = (Scratch::new(), Layout::default());
+        let images = [
+            layout.image("amd64", &[first]),
+            layout.image("amd64", &layers),
+        ];
+        let [input, ..] = layout.write(&folder, &images);
+        let done = cuxray(["gate", &input, "--stock", "no_symbol_clashes"]);
+        assert_eq!(done.code, code, "{done:?}");
+        assert!(!done.stdout.contains("image 1"), "{done:?}");
+    }
 }

@@ -252,9 +252,86 @@ fn names_and_links_lead_nowhere_but_into_the_archive() {
         folder.write("in/k.tgz", gzip(&tar)),
     ] {
         let query = "select split_part(path, '!', 2), kind from files where parent_id > 0";
-        assert_eq!(lines(query, &input), ["up,fatbin", "root,fatbin"]);
+        assert_eq!(lines(query, &input), ["../../up,fatbin", "root,fatbin"]);
     }
     assert_eq!(walkdir::WalkDir::new(folder.path()).into_iter().count(), 5);
+}
+
+#[test]
+fn members_with_distinct_names_do_not_replace_each_other() {
+    let (folder, fatbin) = (Scratch::new(), read(FATBIN));
+    let mut archive = tar::Builder::new(Vec::new());
+    let names: [&[u8]; 6] = [
+        b"b\xe9",
+        b"b\xe8",
+        b"b\xef\xbf\xbde9",
+        b"a/k",
+        b"../a/k",
+        b"a/l/../k",
+    ];
+    for name in names {
+        let mut header = tar::Header::new_ustar();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name);
+        header.set_size(fatbin.len() as u64);
+        header.set_cksum();
+        archive.append(&header, &*fatbin).unwrap();
+    }
+    let tar = archive.into_inner().unwrap();
+    for input in [
+        folder.write("k.tar", &tar),
+        folder.write("k.tgz", gzip(&tar)),
+    ] {
+        assert_eq!(
+            lines("select count(distinct path) from images", &input),
+            ["6"]
+        );
+    }
+}
+
+#[test]
+fn a_zip_archive_that_counts_too_few_members_is_damaged() {
+    let (folder, fatbin) = (Scratch::new(), read(FATBIN));
+    for count in [0, 1] {
+        let mut zip = zip_of(&[("a", &fatbin), ("b", &fatbin)]);
+        let end = zip.len() - 22;
+        (zip[end + 8], zip[end + 10]) = (count, count);
+        cuxray(["ls", &folder.write("k.zip", zip)]).refused(&["k.zip", "corrupt"]);
+    }
+}
+
+#[test]
+fn a_debian_package_that_ends_before_its_files_is_cut() {
+    let (folder, deb) = (Scratch::new(), read("packages/k.deb"));
+    let cut = &deb[..memchr::memmem::find(&deb, b"data.tar").unwrap()];
+    cuxray(["ls", &folder.write("k.deb", cut)]).refused(&["truncated", "before its data.tar"]);
+}
+
+#[test]
+fn an_archive_after_a_script_is_read_or_is_a_problem() {
+    let (folder, fatbin) = (Scratch::new(), read(FATBIN));
+    let members: &[(&str, &[u8])] = &[("k", &fatbin)];
+    let application = [b"#!/usr/bin/env python3\n", &*zip_of(members)].concat();
+    let script = format!("#!/bin/sh\n{}exit\n", "# licence\n".repeat(3000));
+    let installer = [script.as_bytes(), &gzip(&tar_of(members))].concat();
+    let tar = tar_of(&[
+        ("app", &application),
+        ("install", &installer),
+        ("run", script.as_bytes()),
+    ]);
+    for input in [
+        folder.write("k.tar", &tar),
+        folder.write("k.tgz", gzip(&tar)),
+    ] {
+        assert_eq!(
+            lines("select distinct path from images", &input),
+            [format!("{input}!app!k")]
+        );
+        assert_eq!(
+            lines("select path from problems", &input),
+            [format!("{input}!install")]
+        );
+    }
+    assert_adds_up(&folder.write("app.pyz", &application), application.len());
 }
 
 #[test]

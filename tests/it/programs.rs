@@ -58,6 +58,24 @@ fn a_thin_archive_of_an_archive() {
     );
 }
 
+#[test]
+fn a_file_counts_once_though_thin_archives_name_it() {
+    let (folder, thin, object) = (
+        Scratch::new(),
+        read("containers/thin.a"),
+        read("containers/plain.o"),
+    );
+    let named = [folder.write("a.a", &thin), folder.write("b.a", &thin)];
+    let own = folder.write("plain.o", &object);
+    let query = "select distinct path from images";
+    assert_eq!(lines(query, folder.dir()), [own]);
+    assert_adds_up(folder.dir(), 2 * thin.len() + object.len());
+    assert_eq!(
+        cuxray(["sql", query, &named[0], &named[1], "-f", "csv"]).ok(),
+        format!("path\n{}!plain.o\n", named[0])
+    );
+}
+
 /// `nm -D` lists the kernel in `open.sm_80.so`, and not in `hidden.so`.
 #[test]
 fn a_kernel_is_exported_if_the_dynamic_linker_sees_it() {

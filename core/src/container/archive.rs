@@ -7,7 +7,7 @@ use object::read::archive::ArchiveFile;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{Codec, Compression, FileKind, Packed};
-use crate::binary::range_within;
+use crate::binary::{range_within, u16_at};
 use crate::error::Fault;
 
 /// The longest path that Linux takes. A name is repeated in the path of all that its member holds.
@@ -99,20 +99,40 @@ fn list_ar_members(file: &[u8], members: &mut Vec<Member>) -> Result<(), Fault> 
         };
         members.push(Member { name, data });
     }
-    Ok(())
+    let has_files = members.iter().any(|it| it.name.starts_with("data.tar"));
+    match FileKind::of(file) == FileKind::Deb && !has_files {
+        true => Err(Fault::truncated("the package ends before its data.tar")),
+        false => Ok(()),
+    }
+}
+
+/// Each byte that is not UTF-8 becomes U+FFFD and its value in hex, so that names stay distinct.
+fn distinct_text(bytes: &[u8]) -> String {
+    const MARK: char = char::REPLACEMENT_CHARACTER;
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += &chunk.valid().replace(MARK, "\u{fffd}\u{fffd}");
+        text.extend(
+            chunk
+                .invalid()
+                .iter()
+                .map(|byte| format!("{MARK}{byte:02x}")),
+        );
+    }
+    text
 }
 
 pub(super) fn member_name(name: &[u8]) -> Result<String, Fault> {
     match name.len() {
-        ..=MAX_NAME_BYTES => Ok(String::from_utf8_lossy(name).into_owned()),
+        ..=MAX_NAME_BYTES => Ok(distinct_text(name)),
         _ => Err(Fault::too_large(format!(
             "the name of a member is longer than {MAX_NAME_BYTES} bytes"
         ))),
     }
 }
 
-/// The files of a zip archive.
-pub fn zip_members(file: &[u8]) -> Result<Vec<Member>, Fault> {
+/// The files of a zip archive, and a fault if there are more.
+pub fn zip_members(file: &[u8]) -> Result<(Vec<Member>, Option<Fault>), Fault> {
     let mut archive = ZipArchive::new(Cursor::new(file)).map_err(|error| {
         match memchr::memmem::rfind(&file[file.len().saturating_sub(1 << 16)..], b"PK\x05\x06") {
             Some(_) => Fault::corrupt(error),
@@ -136,7 +156,22 @@ pub fn zip_members(file: &[u8]) -> Result<Vec<Member>, Fault> {
         let data = packed.map(MemberData::Inside);
         members.push(Member { name, data });
     }
-    Ok(members)
+    let why = "the zip directory has more members than its last record counts";
+    let fault = has_uncounted(&archive, file).then(|| Fault::corrupt(why));
+    Ok((members, fault))
+}
+
+/// The crate stops at the stated count, but Python, and so pip, reads the whole directory.
+fn has_uncounted(archive: &ZipArchive<Cursor<&[u8]>>, file: &[u8]) -> bool {
+    let entries = (0..archive.len()).filter_map(|index| archive.by_index_data(index).ok());
+    let Some(last) = entries.map(|it| it.central_header_start()).max() else {
+        return !file.starts_with(b"PK\x05\x06");
+    };
+    let record = file.get(last as usize..).unwrap_or_default();
+    // Its name, extra field and comment follow 46 fixed bytes.
+    let lengths = [28, 30, 32].map(|at| usize::from(u16_at(record, at).unwrap_or(0)));
+    let next = record.get(46 + lengths.iter().sum::<usize>()..);
+    next.is_some_and(|it| it.starts_with(b"PK\x01\x02"))
 }
 
 fn zip_data(

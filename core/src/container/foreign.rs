@@ -25,12 +25,12 @@ const OTHER_OBJECTS: [&[u8]; 8] = [
 
 /// Whether [`fault`] has to see all of a file that starts so.
 pub fn is_suspect(path: &str, head: &[u8]) -> bool {
-    packing(head).is_some() || binary_extension(path).is_some()
+    packing(head).is_some() || head.starts_with(b"#!") || binary_extension(path).is_some()
 }
 
 /// Why a file of [`FileKind::Other`] cannot be passed over.
 pub fn fault(path: &str, bytes: &[u8]) -> Option<Fault> {
-    match packing(bytes) {
+    match packing(bytes).or_else(|| has_payload(bytes).then_some("self-extracting")) {
         Some(format) => Some(Fault::unsupported(format!(
             "{format} files are not read, and it may hold device code; unpack it"
         ))),
@@ -52,6 +52,18 @@ fn packing(head: &[u8]) -> Option<&'static str> {
         [b'#', b'!', ..] if has(head, "run-singularity\n\0") => "sif",
         _ => return None,
     })
+}
+
+/// Whether a script ends in an archive or a binary, as installers do. That starts a line, not long
+/// before the first NUL.
+fn has_payload(file: &[u8]) -> bool {
+    const MOST_LINES: usize = 256;
+    let is_payload = |kind: FileKind| kind.has_members() || kind == FileKind::Elf;
+    file.starts_with(b"#!")
+        && memchr::memchr(0, file).is_some_and(|nul| {
+            let mut ends = memchr::memrchr_iter(b'\n', &file[..nul]).take(MOST_LINES);
+            ends.any(|end| is_payload(FileKind::of(&file[end + 1..])))
+        })
 }
 
 /// The extension, if it promises a binary or an archive. `libx.so.1.2` has `so`.

@@ -3,7 +3,7 @@
 use encoding_rs::Encoding;
 
 use super::{Codec, cpio, fatbin, rpm, tar};
-use crate::binary::u16_at;
+use crate::binary::{u16_at, until_nul};
 use crate::ptx;
 
 pub const ELF_MAGIC: &[u8] = b"\x7fELF";
@@ -63,6 +63,7 @@ impl FileKind {
             _ if starts(b"!<arch>\ndebian-binary") => Self::Deb,
             _ if starts(b"!<arch>\n") || starts(b"!<thin>\n") => Self::Archive,
             _ if starts(b"PK\x03\x04") || starts(b"PK\x05\x06") => Self::Zip,
+            _ if is_zip_application(head) => Self::Zip,
             _ if starts(rpm::MAGIC) => Self::Rpm,
             _ if tar::is_tar(head) => Self::Tar,
             _ if cpio::is_cpio(head) => Self::Cpio,
@@ -86,6 +87,11 @@ impl FileKind {
             _ => Self::Other,
         }
     }
+}
+
+/// A script with a zip archive after it, as Python's zipapp and pex write.
+fn is_zip_application(head: &[u8]) -> bool {
+    head.starts_with(b"#!") && memchr::memmem::find(until_nul(head), b"\nPK\x03\x04").is_some()
 }
 
 /// Whether the text begins as the output of `cuobjdump -sass` or `nvdisasm` does.

@@ -15,6 +15,7 @@ mod kind;
 pub mod manifest;
 mod mapped;
 mod offload;
+mod platform;
 pub(crate) mod pool;
 pub mod riegeli;
 pub mod rpm;

@@ -35,9 +35,17 @@ pub struct Header {
 
 pub type Visit<'a> = dyn FnMut(Header, &mut dyn Read) -> Result<(), Fault> + 'a;
 
-/// From the root of the archive, which `..` cannot leave.
+/// From the root of the archive. `..` stays, since programs differ on where such a member goes, and
+/// it must not pass for another.
 pub fn normal_name(name: &[u8]) -> Result<String, Fault> {
-    let (name, mut parts) = (member_name(name)?, Vec::new());
+    let name = member_name(name)?;
+    let parts = name.split('/').filter(|part| !matches!(*part, "" | "."));
+    Ok(Vec::from_iter(parts).join("/"))
+}
+
+/// Where a container runtime puts a name: `..` cannot leave the root.
+pub fn confined(name: &str) -> String {
+    let mut parts = Vec::new();
     for part in name.split('/') {
         match part {
             "" | "." => {}
@@ -45,7 +53,7 @@ pub fn normal_name(name: &[u8]) -> Result<String, Fault> {
             _ => parts.push(part),
         }
     }
-    Ok(parts.join("/"))
+    parts.join("/")
 }
 
 /// What became of a file.
@@ -77,6 +85,11 @@ pub struct Tree {
 
 impl Tree {
     pub fn add_layer(&mut self, nodes: &[(String, Node)]) {
+        let nodes = &Vec::from_iter(
+            nodes
+                .iter()
+                .map(|(name, node)| (confined(name), node.clone())),
+        );
         // Whiteouts act on lower layers only, wherever they stand in their own.
         let is_whiteout = |name: &str| name.split('/').any(|part| part.starts_with(WHITEOUT));
         for (name, node) in nodes {
@@ -130,7 +143,7 @@ impl Tree {
             }
             Node::Link(target) => Inode::Link(target.clone()),
             Node::HardLink(target) => {
-                (self.names.get(&self.place(target)).cloned()).unwrap_or(Inode::Other)
+                (self.names.get(&self.place(&confined(target))).cloned()).unwrap_or(Inode::Other)
             }
             Node::Special => Inode::Other,
         };
@@ -263,6 +276,7 @@ mod tests {
             "etc/x etc/y"
         );
         assert_eq!(fates(&["a>b b>a a/x"]), "a/x");
-        assert_eq!(normal_name(b"/../a/./b/../c").unwrap(), "a/c");
+        assert_eq!(fates(&["a/c", "../a/b/../c"]), "1 a/c");
+        assert_eq!(normal_name(b"/../a/./b/../c").unwrap(), "../a/b/../c");
     }
 }

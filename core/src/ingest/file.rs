@@ -42,6 +42,8 @@ pub struct File {
 
 /// The layer of a container image that brought a file.
 pub struct Layer {
+    /// What the paths of its image's files start with.
+    pub container: String,
     /// The base is 1.
     pub number: u32,
     pub digest: Option<String>,

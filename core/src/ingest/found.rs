@@ -27,6 +27,8 @@ pub struct Found {
     pub members: Vec<Found>,
     /// Every name of a tar archive, in order. Those of files stand for its members.
     pub nodes: Vec<(String, Node)>,
+    /// Whether all of it is one compressed stream, as a `.tar.gz` is.
+    pub is_compressed: bool,
     pub layer: Option<Arc<Layer>>,
     pub hidden_by: Option<u32>,
     /// Whether its cubins may be copies of files that lie nearby.
@@ -47,6 +49,7 @@ impl Found {
             content: Content::default(),
             members: Vec::new(),
             nodes: Vec::new(),
+            is_compressed: false,
             layer: None,
             hidden_by: None,
             has_copies: false,

@@ -106,10 +106,16 @@ impl Inputs {
             let next = || found.next_if(|(_, it)| it.artifact_id == place.artifact_id);
             let mut files = std::iter::from_fn(next).map(|(file, _)| file).collect();
             if !place.is_named {
-                layers::mount_folders(&mut files);
+                layers::mount_folders(&paths[place.artifact_id as usize - 1], &mut files);
             }
             jit::drop_copies(&mut files);
             roots.extend(files.into_iter().map(|file| (file, place)));
+        }
+        for (root, place) in &mut roots {
+            // Such an archive is of use even with no member left.
+            if drop_repeated_members(root, &mut seen) && root.content.faults.is_empty() {
+                place.is_named = false;
+            }
         }
         inputs.index(roots, assembly)
     }
@@ -244,6 +250,20 @@ impl Inputs {
             self.add(member, Some(&file), place, sidecars);
         }
     }
+}
+
+/// A thin archive names files that may be inputs too, or members of another. Says if any was.
+fn drop_repeated_members(archive: &mut Found, seen: &mut HashSet<PathBuf>) -> bool {
+    let count = archive.members.len();
+    if archive.kind == FileKind::Archive {
+        archive.members.retain(|member| {
+            let file = member
+                .disk_file()
+                .filter(|_| member.content.faults.is_empty());
+            file.is_none_or(|file| seen.insert(folder::real_path(&file.path)))
+        });
+    }
+    archive.members.len() < count
 }
 
 /// Why a file that the user named gives no answer.

@@ -10,9 +10,9 @@ use super::allowance::{Allowance, check_count};
 use super::file::Whole;
 use super::found::Found;
 use super::jit;
-use super::layers::is_blob;
 use super::source::Origin;
 use super::walk::{Explorer, Nest, is_note, kind_of, may_matter};
+use crate::container::manifest::is_blob;
 use crate::container::tree::{Header, Node};
 use crate::container::{self, Codec, FileKind, Offsets, cpio, rpm, spool, tar};
 use crate::error::Fault;
@@ -64,6 +64,7 @@ impl<'a> Pass<'a> {
 
     /// What a compressed file unpacks to.
     fn content(&self, file: &mut Found, content: &mut dyn Read, depth: usize) -> Result<(), Fault> {
+        file.is_compressed = true;
         let mut content = Charged(content, &self.allowance);
         let (head, read) = read_head(&mut content);
         let path = format!("{}!{}", file.path, unpacked_name(&file.path));

@@ -56,7 +56,7 @@ impl Nest {
 
 /// As [`FileKind::of`], for the few kinds that only a name can show.
 pub fn kind_of(path: &str, head: &[u8]) -> FileKind {
-    let is_layer = || layers::is_blob(path) || names::file_name(path).contains(".tar");
+    let is_layer = || manifest::is_blob(path) || names::file_name(path).contains(".tar");
     match FileKind::of(head) {
         FileKind::Other if path.to_ascii_lowercase().ends_with(".sass") => FileKind::Sass,
         FileKind::Other if tar::is_empty(head) && is_layer() => FileKind::Tar,
@@ -74,8 +74,10 @@ pub fn may_matter(path: &str, head: &[u8]) -> bool {
 /// Whether a file may describe others, as a sidecar or the manifest of an image does.
 pub fn is_note(path: &str, head: &[u8], size: u64) -> bool {
     let is_manifest = || {
-        [manifest::DOCKER_MANIFEST, manifest::OCI_MARKER].contains(&names::file_name(path))
-            || (path.ends_with(".json") || layers::is_blob(path)) && head.contains(&b'{')
+        let is_named = manifest::is_blob(path) || manifest::digest_in(path).is_some();
+        manifest::may_be_marker(names::file_name(path))
+            || path.ends_with(".json") && head.contains(&b'{')
+            || is_named && head.trim_ascii_start().starts_with(b"{")
     };
     size <= manifest::MOST_BYTES && (jit::may_be_sidecar(path) || is_manifest())
 }
@@ -196,6 +198,7 @@ impl Explorer<'_> {
         nest: Nest,
     ) -> Result<(), Fault> {
         (found.kind, found.has_copies) = (FileKind::Cache, reader.are_copies);
+        jit::check_written(bytes)?;
         let jit::Images { unpacked, ranges } = (reader.read)(bytes)?;
         let Some(unpacked) = unpacked.map(Bytes::from) else {
             found.content = Content::of_images(bytes, ranges);
@@ -222,7 +225,7 @@ impl Explorer<'_> {
         let kind = archive.kind;
         let (members, fault) = match kind {
             FileKind::Archive | FileKind::Deb => container::ar_members(bytes),
-            FileKind::Zip => (container::zip_members(bytes)?, None),
+            FileKind::Zip => container::zip_members(bytes)?,
             FileKind::Tar if let Some(listed) = tar_members(archive, bytes, nest.allowance) => {
                 listed
             }
@@ -243,8 +246,8 @@ impl Explorer<'_> {
     pub fn finish_archive(&self, archive: &mut Found) {
         if archive.kind == FileKind::Tar {
             archive.drop_replaced_members();
-            layers::mount_archive(archive);
         }
+        layers::mount_archive(archive);
         jit::drop_copies(&mut archive.members);
         archive.add_up_members();
     }

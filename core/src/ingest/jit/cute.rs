@@ -1,6 +1,6 @@
 //! The cache of CUTLASS's CuTe DSL: MLIR bytecode, in which a cubin is a plain string.
 
-use super::{Images, JitCache, user, variable};
+use super::{Images, JitCache, is_blank, user, variable};
 use crate::container::cubins_in;
 use crate::error::Fault;
 use crate::names::file_name;
@@ -18,7 +18,8 @@ pub const CACHE: JitCache = JitCache::new("cute_dsl", || {
 .with_entries(claims, read);
 
 fn claims(path: &str, head: &[u8]) -> bool {
-    head.starts_with(b"ML\xefR") && file_name(path).starts_with("cute_dsl_")
+    (head.starts_with(b"ML\xefR") || path.ends_with(".mlir") && is_blank(head))
+        && file_name(path).starts_with("cute_dsl_")
 }
 
 fn read(file: &[u8]) -> Result<Images, Fault> {

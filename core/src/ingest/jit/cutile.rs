@@ -3,6 +3,7 @@
 use super::{Images, JitCache, in_user_cache, variable};
 use crate::container::sqlite::{Database, check_length, fault};
 use crate::error::Fault;
+use crate::names::file_name;
 
 pub const CACHE: JitCache = JitCache::new("cutile", || {
     let on_windows = || Some(variable("LOCALAPPDATA")?.join("cutile-python"));
@@ -10,10 +11,18 @@ pub const CACHE: JitCache = JitCache::new("cutile", || {
 })
 .with_entries(claims, read);
 
-/// The first page holds the text that made the table.
-fn claims(_: &str, head: &[u8]) -> bool {
+/// The first page holds the text that made the table. Without that only its folder can tell, since
+/// many programs have a `cache.db`.
+fn claims(path: &str, head: &[u8]) -> bool {
     let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
     head.starts_with(b"SQLite format 3\0") && has("TABLE cache (") && has("blob_size")
+        || file_name(path) == "cache.db" && is_in_own_folder(path)
+}
+
+fn is_in_own_folder(path: &str) -> bool {
+    let folder = path.rsplit(['/', '\\', '!']).nth(1).unwrap_or_default();
+    let moved = variable("CUDA_TILE_CACHE_DIR");
+    folder.starts_with("cutile") || moved.is_some_and(|it| it.file_name() == Some(folder.as_ref()))
 }
 
 fn read(file: &[u8]) -> Result<Images, Fault> {

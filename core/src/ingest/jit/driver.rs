@@ -21,6 +21,14 @@ fn claims(path: &str, head: &[u8]) -> bool {
     head.get(HOST_IN_FILE..)
         .is_some_and(|it| it.starts_with(b"HOST64"))
         || is_hash(file_name(path)) && is_under(path, "ComputeCache")
+        || is_hash(file_name(path)) && is_sharded(path)
+}
+
+/// A key has 16 hex digits, of which the first two name folders: `5/e/51c23f1745265a`.
+fn is_sharded(path: &str) -> bool {
+    let is_digit = |it: &&str| matches!(it.as_bytes(), [digit] if digit.is_ascii_hexdigit());
+    let folders = path.rsplit(['/', '\\', '!']).skip(1).take(2);
+    file_name(path).len() <= 14 && folders.filter(is_digit).count() == 2
 }
 
 fn read(file: &[u8]) -> Result<Images, Fault> {

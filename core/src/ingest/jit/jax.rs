@@ -11,7 +11,7 @@ use crate::error::Fault;
 const MOST_DEPTH: usize = 4;
 
 pub const CACHE: JitCache = JitCache::new("jax", || variable("JAX_COMPILATION_CACHE_DIR"))
-    .with_entries(|path, head| is_entry(path) && codec(head).is_some(), read);
+    .with_entries(|path, _| is_entry(path), read);
 
 /// `NAME-HASH-cache`
 fn is_entry(path: &str) -> bool {
@@ -21,14 +21,10 @@ fn is_entry(path: &str) -> bool {
     hash.is_some_and(|(_, it)| it.len() == 64 && it.bytes().all(|it| it.is_ascii_hexdigit()))
 }
 
-fn codec(head: &[u8]) -> Option<Codec> {
-    Codec::of(head).or(head.starts_with(b"\x78").then_some(Codec::Zlib))
-}
-
 fn read(file: &[u8]) -> Result<Images, Fault> {
     let (mut content, mut left) = (Vec::new(), most_unpacked(file.len()) as usize);
     let read = |it: &mut dyn Read| it.take(left as u64 + 1).read_to_end(&mut content);
-    (codec(file)
+    (Codec::of(file)
         .unwrap_or(Codec::Zlib)
         .unpack(file, file.len(), read)
         .0)?;

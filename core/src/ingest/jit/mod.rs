@@ -24,7 +24,7 @@ pub use triton::CACHE as TRITON;
 
 use super::sidecar::Sidecar;
 use crate::container::FileKind;
-use crate::error::Fault;
+use crate::error::{Fault, FaultKind};
 
 /// Where one folder lies in another, the earlier cache has its files.
 pub const CACHES: [&JitCache; 14] = [
@@ -120,6 +120,19 @@ pub(super) fn reader_of(path: &str, head: &[u8]) -> Option<&'static Entries> {
     let mut readers = CACHES.iter().filter_map(|cache| cache.entries.as_ref());
     let reader = readers.find(|reader| (reader.claims)(path, head));
     reader.filter(|_| matches!(FileKind::of(head), FileKind::Other | FileKind::Compressed))
+}
+
+/// Whether it starts as a file does that was created and never written, as after a crash.
+fn is_blank(head: &[u8]) -> bool {
+    head.iter().take(64).all(|&byte| byte == 0)
+}
+
+pub(super) fn check_written(entry: &[u8]) -> Result<(), Fault> {
+    match entry {
+        [] => Err(Fault::new(FaultKind::Empty, "the file is empty")),
+        _ if is_blank(entry) => Err(Fault::corrupt("the cache entry starts with zeros")),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn sidecars() -> impl Iterator<Item = &'static Sidecars> {
