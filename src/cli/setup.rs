@@ -29,11 +29,8 @@ pub struct Args {
 }
 
 pub fn run(Args { tool }: Args) -> Result<Verdict> {
-    let chosen = Tool::ALL.into_iter().filter(|it| it.name() == tool);
-    chosen
-        .map(set_up)
-        .collect::<Result<()>>()
-        .map(|()| Verdict::Fine)
+    let mut chosen = Tool::ALL.into_iter().filter(|it| it.name() == tool);
+    chosen.try_for_each(set_up).map(|()| Verdict::Fine)
 }
 
 pub fn set_up(tool: Tool) -> Result<()> {

@@ -163,7 +163,7 @@ fn an_rpm_with_stripped_headers() {
     let header = |counts| [b"\x8e\xad\xe8\x01\0\0\0\0".to_vec(), pair(4, counts)].concat();
     let trailer = format!("070701{:0>96}{:0>8}TRAILER!!!\0\0\0\0", "b", "");
     let cpio = [
-        b"07070X00000000\0\007070X00000001\0\0",
+        b"07070X00000000\0\x0007070X00000001\0\0",
         &*content,
         trailer.as_bytes(),
     ]

@@ -100,7 +100,7 @@ impl Rows {
         );
         let (row, column) = (offset / self.pitch, offset % self.pitch);
         // An odd number of warps keeps the columns from falling on the same sets of a cache.
-        let height = (TILE_BYTES / self.pitch / WARP as u64 | 1) * WARP as u64;
+        let height = ((TILE_BYTES / self.pitch / WARP as u64) | 1) * WARP as u64;
         let place = (row / height * self.pitch.div_ceil(self.piece) + column / self.piece) * height;
         start.wrapping_add((place + row % height) * self.piece + column % self.piece)
     }
