@@ -65,7 +65,7 @@ select *, weight * case
     when category = 'barrier' then 16
     when category = 'sfu' then 8
     -- Only the large data-center parts have more than two FP64 units in an SM.
-    when category = 'fp64' then case when arch ~ '_(60|70|80|90|100)[af]?$' then 4 else 64 end
+    when category = 'fp64' then case when sm in (60, 70, 80, 90, 100) then 4 else 64 end
     else 1
   end as cost
 from weights;

@@ -31,7 +31,7 @@ with causes as (
     case
       when category in ('global_load', 'texture') then 'memory_dependency'
       when category in ('local_load', 'local_store') then 'local_memory'
-      when category ~ '^(global|shared)_' or category in ('async_copy', 'tma') then 'memory_throttle'
+      when category like 'global%' or category like 'shared%' or category in ('async_copy', 'tma') then 'memory_throttle'
       when category = 'barrier' or detail = 'poll' then 'barrier'
       when category in ('tensor', 'sfu', 'fp64') then 'math_throttle'
     end as stall,
