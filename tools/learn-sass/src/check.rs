@@ -49,8 +49,8 @@ impl Score {
     fn report(&self, name: &str) -> bool {
         let failed: u64 = self.failures.values().map(|(count, _)| count).sum();
         println!("{name}: {} of {}", self.seen - failed, self.seen);
-        for (count, example) in self.failures.values() {
-            println!("  {count:>6} like {example}");
+        for (form, (count, example)) in &self.failures {
+            println!("  {count:>6} of form {form}, like {example}");
         }
         failed == 0
     }

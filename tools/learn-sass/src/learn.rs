@@ -34,8 +34,8 @@ struct Learned {
     spans: [Lookup<Vec<Span>>; 2],
 }
 
-/// The table of `forms`, given distinct real words, the commonest first.
-pub fn learn(oracle: &Oracle, real: &[Word], forms: &[usize]) -> Result<Table> {
+/// The table `old` with `forms` learned anew, given distinct real words, the commonest first.
+pub fn learn(oracle: &Oracle, real: &[Word], forms: &[usize], old: &Table) -> Result<Table> {
     let mut by_form = vec![Vec::new(); Word::FORMS];
     for word in real {
         by_form[word.form()].push(*word);
@@ -52,8 +52,12 @@ pub fn learn(oracle: &Oracle, real: &[Word], forms: &[usize]) -> Result<Table> {
         .iter()
         .filter(|&&form| is_learned(form))
         .map(|&form| learn_form(oracle, form, &by_form[form], &diverse));
+    let new = oracle.run(tasks)?.into_iter().flatten();
+    let kept = (old.forms.iter()).filter(|it| !forms.contains(&it.form.into()));
+    let mut all: Vec<_> = kept.map(|it| Learned::of(it, old)).chain(new).collect();
+    all.sort_by_key(|learned| learned.form);
     let mut table = Table::default();
-    for learned in oracle.run(tasks)?.iter().flatten() {
+    for learned in all {
         learned.add_to(&mut table);
     }
     Ok(table)
@@ -67,19 +71,19 @@ async fn learn_form(
 ) -> Option<Learned> {
     let mut study = Study::new(oracle, form);
     let mut examples = diverse[form].clone();
-    let seeds: Vec<_> = examples
+    let mut seeds: Vec<_> = examples
         .iter()
         .copied()
         .chain(seeds::invented(form))
         .collect();
     study.ask(seeds.clone()).await;
-    if seeds
-        .iter()
-        .all(|&word| oracle.answers().text(word).is_none())
-    {
-        return None;
+    let borrowed = seeds::borrowed(form, diverse);
+    study.ask(borrowed.clone()).await;
+    seeds.extend(borrowed);
+    if study.evidence.samples.is_empty() {
+        seeds.extend(seeds::dense(form));
+        study.ask(seeds.clone()).await;
     }
-    study.ask(seeds::borrowed(form, diverse)).await;
     if study.evidence.samples.is_empty() {
         seeds::repair(&mut study, seeds).await;
     }
@@ -135,6 +139,25 @@ async fn learn_form(
 }
 
 impl Learned {
+    /// Undoes [`Learned::add_to`].
+    fn of(form: &Form, table: &Table) -> Learned {
+        fn pieces<T: Clone>(all: &[T], positions: &[u16]) -> Vec<T> {
+            let piece = |&at: &u16| all[usize::from(at)].clone();
+            positions.iter().map(piece).collect()
+        }
+        let Lookup(key, layouts, rows) = table.layouts[usize::from(form.layout)].clone();
+        let layouts = layouts.iter().map(|it| pieces(&table.templates, it));
+        Learned {
+            form: form.form.into(),
+            uniform: form.uniform,
+            fixed: form.fixed.clone(),
+            illegal: form.illegal.clone(),
+            mnemonic: pieces(&table.spellings, &form.mnemonic),
+            layout: Lookup(key, layouts.collect(), rows),
+            spans: [form.reads, form.writes].map(|at| table.spans[usize::from(at)].clone()),
+        }
+    }
+
     fn add_to(&self, table: &mut Table) {
         let Lookup(key, layouts, rows) = self.layout.clone();
         let mut positions = |layout: Vec<_>| {

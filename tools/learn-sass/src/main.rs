@@ -30,6 +30,7 @@ use clap::{Parser, ValueEnum};
 
 use crate::nvdisasm::Nvdisasm;
 use crate::oracle::Oracle;
+use crate::sass::table::Table;
 use crate::sass::{Decoder, Word};
 
 /// Learns cuxray's SASS tables from what nvdisasm prints. Run it in the repository's root.
@@ -49,10 +50,10 @@ struct Arguments {
     /// The table to write or read [default: core/src/sass/tables/sm_<SM>.json]
     #[arg(long)]
     table: Option<PathBuf>,
-    /// Learn only these forms (bits 0 to 11, plus 4096 for bit 91), to look into a problem.
-    #[arg(long, requires = "table", value_delimiter = ',')]
+    /// Learn only these forms (bits 0 to 11, plus 4096 for bit 91), and keep the table's others.
+    #[arg(long, value_delimiter = ',')]
     forms: Option<Vec<u16>>,
-    /// Check or record our own kernels too. Learning always uses them.
+    /// Use our own kernels too. Learning a whole table always does.
     #[arg(long)]
     kernels: bool,
     /// How many distinct words a check compares with nvdisasm.
@@ -86,25 +87,30 @@ fn main() -> Result<ExitCode> {
     } = Arguments::parse();
     let table = table.unwrap_or_else(|| format!("core/src/sass/tables/sm_{sm}.json").into());
     let mut nvdisasm = Nvdisasm::new(sm, &tools, &cache)?;
-    if kernels || matches!(action, Action::Learn) {
+    if kernels || matches!(action, Action::Learn) && forms.is_none() {
         cubins.push(kernels::cubin(sm, &tools, &cache)?);
     }
-    let decoder = || {
+    let read = || {
         let json = fs::read(&table).with_context(|| format!("cannot read {}", table.display()))?;
-        anyhow::Ok(Decoder::new(serde_json::from_slice(&json)?, sm))
+        anyhow::Ok(serde_json::from_slice(&json)?)
     };
+    let decoder = || anyhow::Ok(Decoder::new(read()?, sm));
     match action {
         Action::Learn => {
             let mut words = cubin::words(&cubins, bits::plain)?;
             words.sort_by_key(|&(_, count)| Reverse(count));
             let words: Vec<_> = words.into_iter().map(|(word, _)| word).collect();
+            let old = match forms.is_some() && table.exists() {
+                true => read()?,
+                false => Table::default(),
+            };
             let is_wanted = |form: &usize| {
                 forms
                     .as_ref()
                     .is_none_or(|only| only.contains(&(*form as u16)))
             };
             let forms: Vec<_> = (0..Word::FORMS).filter(is_wanted).collect();
-            let learned = learn::learn(&Oracle::new(nvdisasm), &words, &forms)?;
+            let learned = learn::learn(&Oracle::new(nvdisasm), &words, &forms, &old)?;
             fs::write(&table, learn::to_json(&learned)?)?;
             eprintln!("{} forms in {}", learned.forms.len(), table.display());
         }

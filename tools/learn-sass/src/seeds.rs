@@ -8,6 +8,8 @@ use crate::sass::{RZ, Word};
 
 /// How many made-up words each form gets, to find the forms that no cubin uses.
 const FILLS: u32 = 16;
+/// How many more it gets if none was legal. Only one setting in twenty is a legal `F2F`.
+const DENSE_FILLS: u32 = 128;
 const OPERANDS: u128 = 0x10 << 16 | 0x18 << 24 | 0x20 << 32;
 /// Forms that agree in their lowest nine bits are mostly one operation.
 const OPCODES: usize = 1 << 9;
@@ -21,6 +23,13 @@ pub fn invented(form: usize) -> impl Iterator<Item = Word> {
         let modifiers = if fill < 2 { 0 } else { noise & 0x7_ffff << 72 };
         Word(bits::blank(form).0 | modifiers | if fill % 4 == 0 { 0 } else { OPERANDS })
     })
+}
+
+/// Words of `form` with random modifiers, for a form that needs several bits set to be legal.
+pub fn dense(form: usize) -> impl Iterator<Item = Word> {
+    let mut random = fastrand::Rng::with_seed(form as u64);
+    let plain = bits::blank(form).0 | OPERANDS;
+    (0..DENSE_FILLS).map(move |_| Word(plain | random.u128(..) & 0x7_ffff << 72))
 }
 
 /// Words of `form` with the modifiers of its siblings, which take other kinds of operands.
