@@ -89,23 +89,28 @@ refusals as (
   where refusal is not null
   group by function_id
 ),
--- `holding` has a record for each image of the fatbin that holds the kernel: its target, what kind of stub it is, and its refusals.
-held as (
-  select fatbin_id, text_hash(mangled) as symbol, min(name) as name, min(mangled) as mangled, false as is_opaque,
-         string_agg(concat(chr(30), arch, chr(31),
+-- What an image has of a kernel: its target, what kind of stub it is, and its refusals.
+records as (
+  select fatbin_id, name, mangled, concat(chr(30), arch, chr(31),
            -- CUB keeps this one on purpose, to learn which image was loaded.
-           case when stub_kind is not null and mangled not like '%cub%EmptyKernel%' then stub_kind end, chr(31), refusals), '') as holding
+           case when stub_kind is not null and mangled not like '%cub%EmptyKernel%' then stub_kind end, chr(31), refusals) as record
   from functions left join refusals on refusals.function_id = functions.function_id
   where is_kernel
+),
+-- The records come in any order, on which a sum does not depend.
+held as (
+  select fatbin_id, text_hash(mangled) as symbol, min(name) as name, min(mangled) as mangled, false as is_opaque,
+         string_agg(record, '') as holding, sum(text_hash(record) >> 16) as digest
+  from records
   group by 1, 2
   union all
-  select fatbin_id, text_hash(opaque) as symbol, opaque as name, opaque as mangled, true as is_opaque, opaque as holding
+  select fatbin_id, text_hash(opaque) as symbol, opaque as name, opaque as mangled, true as is_opaque, opaque as holding, 0 as digest
   from targets
   where opaque is not null
 ),
 grouped as (
   select *, bit_xor(holding_id) over (partition by file_id, symbol) as kernel
-  from (select held.*, file_id, text_hash(concat(held.fatbin_id, holding)) as holding_id from held join targets on targets.fatbin_id = held.fatbin_id)
+  from (select held.*, file_id, text_hash(concat(held.fatbin_id, ' ', digest)) as holding_id from held join targets on targets.fatbin_id = held.fatbin_id)
 ),
 -- From here on a group stands for its kernels, of which there may be thousands.
 offered as (
@@ -113,7 +118,7 @@ offered as (
          nullif(split_part(split_part(holding, concat(chr(30), arch, chr(31)), 2), chr(30), 1), '') as record
   from picks p
   join targets t on t.fatbin_id = p.fatbin_id
-  join (select distinct fatbin_id, kernel, is_opaque, holding from grouped) g on g.fatbin_id = p.fatbin_id
+  join (select fatbin_id, kernel, is_opaque, min(holding) as holding from grouped group by 1, 2, 3) g on g.fatbin_id = p.fatbin_id
   where not (is_opaque and is_compiled)
 ),
 copies as (

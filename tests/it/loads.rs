@@ -214,3 +214,11 @@ fn auto_asks_nvidia_smi_for_gpus_and_driver() {
         .collect();
     assert_eq!(outcomes, ["H100 native", "sm_121 driver_too_old"]);
 }
+
+#[test]
+fn a_kernel_that_only_some_gpus_refuse_keeps_its_rows() {
+    // Two of its three kernels have launch bounds below this block.
+    let query = "select count(*) / (select count(*) from archs) as kernels from loads";
+    let args = ["sql", query, "page/library.fatbin", "--threads", "1024"];
+    assert_eq!(rows(args)[0]["kernels"], 3);
+}
