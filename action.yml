@@ -6,7 +6,7 @@ branding:
 
 inputs:
   path:
-    description: Binaries, wheels or folders to check, one on each line.
+    description: Binaries, wheels or folders to check, one on each line. A line may be a pattern such as dist/*.whl or build/**/*.so.
     required: true
   gate:
     description: Clauses that every kernel must pass, such as "spill_instrs==0, regs<=168".
@@ -23,7 +23,7 @@ inputs:
   junit:
     description: Where to write a JUnit report.
   cuxray:
-    description: A cuxray program to use. Without one, the action builds its own source and caches the result.
+    description: A cuxray program to use. Without one, the action takes its release's program, or else builds its own source and caches the result.
 
 outputs:
   result:
@@ -36,25 +36,33 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: source
+    - id: release
       if: inputs.cuxray == ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/action/download"'
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+        GH_TOKEN: ${{ github.token }}
+    - id: source
+      if: inputs.cuxray == '' && steps.release.outputs.program == ''
       shell: bash
       run: '"$GITHUB_ACTION_PATH/action/cache-key" >> "$GITHUB_OUTPUT"'
     - id: cache
-      if: inputs.cuxray == ''
-      uses: actions/cache/restore@v4
+      if: steps.source.outcome == 'success'
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/cuxray
         key: ${{ steps.source.outputs.key }}
     - id: build
-      if: inputs.cuxray == '' && steps.cache.outputs.cache-hit != 'true'
+      if: steps.source.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         rustup toolchain install stable --profile minimal --no-self-update
         cargo +stable install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/cuxray"
     # Saved before the gate runs, because a job that fails saves nothing afterwards.
     - if: steps.build.outcome == 'success'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/cuxray
         key: ${{ steps.source.outputs.key }}
@@ -63,7 +71,7 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/action/gate"'
       env:
-        CUXRAY: ${{ inputs.cuxray || format('{0}/cuxray/bin/cuxray', runner.temp) }}
+        CUXRAY: ${{ inputs.cuxray || steps.release.outputs.program || format('{0}/cuxray/bin/cuxray', runner.temp) }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_GATE: ${{ inputs.gate }}
         INPUT_BUDGET: ${{ inputs.budget }}

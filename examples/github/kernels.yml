@@ -1,7 +1,11 @@
 # Gates the kernels of every pull request and shows violations beside the lines that cause them.
 # In your own repository, replace `./` with OWNER/cuxray@TAG.
 name: kernels
-on: pull_request
+on:
+  pull_request:
+  # Code scanning compares a pull request with this branch, and only this branch's caches are shared by all.
+  push:
+    branches: [main]
 
 permissions:
   contents: read
@@ -11,16 +15,19 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - name: Install nvcc, which GitHub's runners lack
+        run: |
+          pip install --target "$RUNNER_TEMP/cuda" 'nvidia-cuda-nvcc==13.5.*' 'nvidia-cuda-cccl==13.*'
+          echo "$RUNNER_TEMP/cuda/nvidia/cu13/bin" >> "$GITHUB_PATH"
       - name: Build, with -lineinfo so that violations have a line
-        run: cmake -B build -DCMAKE_CUDA_FLAGS=-lineinfo && cmake --build build
+        run: mkdir -p build && nvcc -c -lineinfo -arch=sm_90 --output-directory build src/*.cu
       - id: gate
         uses: ./
         with:
-          path: build/libkernels.so
+          path: build/*.o
           gate: regs<=168, occupancy(threads=256)>=25
           args: --stock=no_spills_in_loops
-          baseline: ci/kernels.baseline.json
           sarif: cuxray.sarif
       - if: ${{ !cancelled() && (steps.gate.outputs.result == 'passed' || steps.gate.outputs.result == 'failed') }}
         uses: github/codeql-action/upload-sarif@v4
