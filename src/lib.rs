@@ -32,6 +32,7 @@ mod export;
 mod files;
 mod functions;
 mod gate;
+mod lsp;
 mod queries;
 mod render;
 mod rules;

@@ -159,6 +159,12 @@ pub enum Subcommand {
         #[command(flatten)]
         output: OutputArgs,
     },
+    /// Show findings, registers and SASS in an editor, as its language server
+    Lsp {
+        /// Accepted for the sake of editors; there is no other transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Find the spills of a bundled example
     Demo(sql::DemoArgs),
     /// Install nvcc or ptxas, for the machine code of .cu and .ptx files
@@ -277,6 +283,7 @@ impl Subcommand {
                 options,
                 output,
             } => on_inputs(&options, &inputs, &only(output, false)),
+            Self::Lsp { .. } => crate::lsp::serve().map(|()| Verdict::Fine),
             Self::Demo(args) => sql::demo(args),
             Self::Setup(args) => setup::run(args),
             Self::Doctor { fetch, output } => {

@@ -13,6 +13,7 @@
 //! ```
 
 mod advise;
+mod annotate;
 mod caches;
 mod devices;
 mod diff;
@@ -70,6 +71,7 @@ pub use verdict::Allowances;
 pub use view::View;
 pub use why::Why;
 
+pub(crate) use annotate::Annotate;
 pub(crate) use devices::Devices;
 
 pub use crate::arch::Dim3;

@@ -33,6 +33,7 @@ mod wording;
 
 pub use access::Access;
 pub use connection::Connection;
+pub use context::WORKER_STACK_BYTES;
 pub use control::{Control, Progress};
 pub use message::explain;
 pub use rows::{RowStream, Rows};

@@ -19,8 +19,9 @@ const NAME_IN_EDITOR: usize = 60;
 /// What a heading needs beside the name.
 const HEADING_MARGIN: usize = 20;
 
-/// A row of `advise/findings`.
-#[derive(Deserialize)]
+/// A row of `advise/findings`, or one of `findings`, which has no rank.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Finding {
     pub rank: i64,
     pub path: String,

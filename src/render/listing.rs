@@ -14,7 +14,7 @@ use super::{Style, terminal_safe};
 use crate::units::counted;
 use brackets::Brackets;
 use row::{Columns, Function, Row};
-pub use source::Sources;
+pub use source::{Sources, is_source};
 
 /// Longer instructions push their own remarks to the right, and not everyone's.
 const WIDEST_TEXT: usize = 56;

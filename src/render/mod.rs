@@ -34,15 +34,15 @@ use anyhow::{Result, bail, ensure};
 pub use documents::SCHEMAS as DOCUMENT_SCHEMAS;
 pub use encoder::Style;
 use encoder::{Encoder, Output};
-pub use findings::for_editors;
+pub use findings::{Finding, for_editors};
 pub use gate::{junit, verdict as gate_verdict};
+pub use listing::is_source;
 use listing::{Listing, Sources};
 pub use page::page;
 pub use readable::readable;
 pub use rows::Format;
 pub use terminal::write as terminal;
-use text::markdown_safe;
-pub use text::terminal_safe;
+pub use text::{markdown_safe, terminal_safe};
 
 use crate::answer::{Answer, Layout};
 

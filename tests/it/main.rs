@@ -22,6 +22,7 @@ mod layers;
 mod library;
 mod limits;
 mod loads;
+mod lsp;
 mod mutations;
 mod occupancy;
 mod packages;

@@ -75,7 +75,7 @@ fn lines(text: &str) -> Vec<String> {
     text.lines().map(|line| line.replace('\t', " ")).collect()
 }
 
-fn is_source(path: &str) -> bool {
+pub fn is_source(path: &str) -> bool {
     let extension = path
         .rsplit_once('.')
         .map(|(_, extension)| extension.to_lowercase());
