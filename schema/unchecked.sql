@@ -23,18 +23,25 @@ create table unchecked (
   -- The cause, from `unknowns`.
   reason text not null
 ) as
-with judged as (
-  select *, coalesce(
-    case when needs like '%machine_code%' then machine_code end,
-    case when needs like '%spills%' then spills end,
-    case when needs like '%callees%' then callees end,
-    case when needs like '%block%' then block end,
-    case when needs like '%dynamic_shared%' then dynamic_shared end,
-    case when needs like '%shared_addresses%' then shared_addresses end,
-    case when needs like '%global_addresses%' then global_addresses end,
-    case when needs like '%generic_addresses%' then generic_addresses end,
-    case when needs like '%barrier_paths%' then barrier_paths end
-  ) as reason
-  from _rule_needs cross join unknowns
+with rules as (
+  select rule, contains(needs, 'machine_code') as needs_machine_code, contains(needs, 'spills') as needs_spills,
+    contains(needs, 'callees') as needs_callees, contains(needs, 'block') as needs_block,
+    contains(needs, 'dynamic_shared') as needs_dynamic_shared, contains(needs, 'shared_addresses') as needs_shared,
+    contains(needs, 'global_addresses') as needs_global, contains(needs, 'generic_addresses') as needs_generic,
+    contains(needs, 'barrier_paths') as needs_barrier_paths
+  from _rule_needs
+), judged as (
+  select *, case
+      when needs_machine_code and machine_code is not null then machine_code
+      when needs_spills and spills is not null then spills
+      when needs_callees and callees is not null then callees
+      when needs_block and block is not null then block
+      when needs_dynamic_shared and dynamic_shared is not null then dynamic_shared
+      when needs_shared and shared_addresses is not null then shared_addresses
+      when needs_global and global_addresses is not null then global_addresses
+      when needs_generic and generic_addresses is not null then generic_addresses
+      when needs_barrier_paths then barrier_paths
+    end as reason
+  from rules cross join unknowns
 )
 select * from judged where reason is not null;

@@ -13,13 +13,13 @@ with shares as (
   from (select unnest(string_to_array($profile, chr(10))) as entry)
   where entry <> ''
 ), weighed as (
-  select findings.*, case when $profile = '' then coalesce(share_pct / 100, 1) else coalesce(share, 0) end as weight,
+  select findings.* exclude (reason), case when $profile = '' then coalesce(share_pct / 100, 1) else coalesce(share, 0) end as weight,
     case when $profile = '' and launches is null then findings.time_us end as unweighed_us
-  from findings
+  from judgments findings
   left join function_times t on t.function_id = findings.function_id
   left join shares on name ~ pattern or mangled ~ pattern
   -- Nothing is at stake in code that never runs, or whose fix saves no time.
-  where score is distinct from 0 or launches is null and findings.time_us is null
+  where reason is null and (score is distinct from 0 or launches is null and findings.time_us is null)
   qualify row_number() over (partition by findings.function_id, rule, pc, evidence order by share desc) = 1
 ), totals as (
   select *, round(score * weight, 2) as impact,

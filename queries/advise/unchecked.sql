@@ -2,6 +2,7 @@
 --
 -- kind: report
 select reason, string_agg(distinct rule, ', ' order by rule) as rules, count(distinct function_id) as kernels
-from unchecked
+from judgments
+where reason is not null
 group by reason
 order by kernels desc, reason;

@@ -50,10 +50,10 @@ impl Progress {
         Self(io::stderr().is_terminal().then(|| {
             clear();
             let (stop, stopped) = mpsc::channel();
-            let start = control.progress().bytes_scanned;
+            let passes_before = control.progress().passes;
             let painter = std::thread::spawn(move || {
                 while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    paint(control.progress(), start);
+                    paint(control.progress(), passes_before);
                 }
             });
             (stop, painter)
@@ -71,7 +71,7 @@ impl Drop for Progress {
     }
 }
 
-fn paint(work: crate::engine::Progress, start: u64) {
+fn paint(work: crate::engine::Progress, passes_before: u64) {
     let mut screen = lock(&SCREEN);
     if screen
         .last_write
@@ -79,12 +79,11 @@ fn paint(work: crate::engine::Progress, start: u64) {
     {
         return;
     }
-    let [scanned, planned] =
-        [work.bytes_scanned, work.bytes_planned].map(|it| it.saturating_sub(start));
+    let (scanned, planned) = (work.bytes_scanned, work.bytes_planned);
     let (template, done, all) = match (work.compiles_done, work.compiles_planned) {
         (done, all) if done < all => ("{spinner} compiling [{bar:30}] {pos} of {len}", done, all),
         _ if scanned < planned => (
-            "{spinner} scanning [{bar:30}] {bytes} of {total_bytes}",
+            "{spinner} scanning [{bar:30}] {bytes} of {total_bytes}{prefix}",
             scanned,
             planned,
         ),
@@ -97,6 +96,10 @@ fn paint(work: crate::engine::Progress, start: u64) {
     bar.update(|state| {
         state.set_len(all);
         state.set_pos(done);
+    });
+    bar.set_prefix(match work.passes - passes_before {
+        0 | 1 => String::new(),
+        pass => format!(", pass {pass}"),
     });
     bar.set_message(work.files_read.to_string());
     bar.tick();

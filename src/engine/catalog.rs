@@ -32,6 +32,11 @@ tokio::task_local! {
 
 /// `fixes`, but empty where no kernel can have a time, so that `findings` does not read the inputs again in vain.
 const KNOWN_FIXES: &str = "_known_fixes";
+/// Both rest on the same analyses, so they are made in one pass.
+const FINDINGS_AND_UNCHECKED: (&str, &str) = (
+    "_findings_and_unchecked",
+    "select * from findings union all by name select function_id, rule, reason from unchecked",
+);
 
 /// Gives the session's current state, while the session lasts.
 pub type StateSource = Arc<dyn Fn() -> Option<SessionState> + Send + Sync>;
@@ -228,6 +233,12 @@ impl SchemaProvider for Catalog {
         if name == rule_matches::NEEDS {
             let needs = rule_matches::needs(&rules::all(&lock(&self.attachment.scope).rules)?)?;
             return Ok(Some(Arc::new(ViewTable::new(needs, None))));
+        }
+        if name == FINDINGS_AND_UNCHECKED.0 {
+            let statement = super::parse(FINDINGS_AND_UNCHECKED.1)?.remove(0);
+            let state = self.state()?;
+            let plan = IS_BUILT_IN.scope(ignored(), rewrite::plan(&state, statement));
+            return Ok(Some(Arc::new(SharedScans::around(plan.await?, true)?)));
         }
         if name == KNOWN_FIXES {
             let fixes = schema::table("fixes").expect("it is in the schema");

@@ -29,9 +29,11 @@ pub struct Progress {
     pub images_read: u64,
     /// Functions whose code was looked at.
     pub functions_analysed: u64,
-    /// Bytes of the images that scans have visited.
+    /// How many passes over the images have begun.
+    pub passes: u64,
+    /// How far the latest pass has come, out of `bytes_planned`.
     pub bytes_scanned: u64,
-    /// Bytes of those that the scans begun so far have to visit.
+    /// Bytes of all the images of the inputs that it reads.
     pub bytes_planned: u64,
     /// Runs of nvcc that have ended.
     pub compiles_done: u64,
@@ -47,12 +49,14 @@ impl Control {
 
     /// What the calls have done.
     pub fn progress(&self) -> Progress {
+        let pass = self.work.pass();
         Progress {
+            passes: pass.number,
             files_read: self.work.files_explored.get(),
             images_read: self.work.images_read.get(),
             functions_analysed: self.work.functions_analysed.get(),
-            bytes_scanned: self.work.bytes_scanned.get(),
-            bytes_planned: self.work.bytes_planned.get(),
+            bytes_scanned: pass.done(),
+            bytes_planned: pass.total,
             compiles_done: self.work.compiles_done.get(),
             compiles_planned: self.work.compiles_planned.get(),
         }

@@ -3,7 +3,7 @@
 use super::launched::Launched;
 use super::{Cell, Of, Rows, Table};
 use crate::analysis::access::{Access, Cost, Unknown};
-use crate::sass::{Space, pc_of};
+use crate::sass::pc_of;
 
 pub(super) static TABLE: Table = Table::Functions {
     of: Of::Sass,
@@ -51,7 +51,5 @@ pub(super) fn unanalyzed_shared(function: &Launched) -> Option<u64> {
 }
 
 pub(super) fn generic(function: &Launched) -> Option<u64> {
-    let code = function.analysis()?.code;
-    let spaces = (0..code.len()).filter_map(|index| Space::of(code.opcode(index)?));
-    Some(spaces.filter(|&space| space == Space::Generic).count() as u64)
+    Some(function.analysis()?.generic_accesses() as u64)
 }

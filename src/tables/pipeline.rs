@@ -111,7 +111,7 @@ impl Pipeline {
             }
             Table::Images(_) | Table::Functions { .. } => self.images(&inputs)?,
         };
-        Ok(spread(self, images, inputs.work.clone(), is_limited))
+        Ok(spread(self, images, &inputs, is_limited))
     }
 
     fn once<P: Send + 'static>(

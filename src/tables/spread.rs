@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use tokio::sync::Semaphore;
 
 use super::launched::Launched;
-use crate::ingest::{OpenImage, Work};
+use crate::ingest::{OpenImage, Reader, ScanProgress};
 
 /// Images differ in size, so threads need some slack to stay busy behind a large one.
 const TASKS_PER_THREAD: usize = 4;
@@ -48,7 +48,7 @@ enum Piece<T> {
 pub fn spread<J: Job>(
     job: Arc<J>,
     images: Vec<Arc<OpenImage>>,
-    work: Arc<Work>,
+    inputs: &Reader,
     is_limited: bool,
 ) -> BoxStream<'static, Result<J::Output>> {
     let (code_bytes, threads) = (job.code_bytes_per_task(), rayon::current_num_threads());
@@ -59,7 +59,7 @@ pub fn spread<J: Job>(
             code_bytes.min(MOST_CODE_PER_TASK),
         ),
     };
-    let mut progress = Progress::new(work, images.iter().map(|image| image.entry.size()).sum());
+    let progress = ScanProgress::new(inputs, images.iter().map(|image| image.entry.size()).sum());
     let opener = job.clone();
     let room = Arc::new(Semaphore::new(OPEN_BYTES_PER_THREAD as usize * threads));
     let pieces = stream::iter(images)
@@ -152,28 +152,4 @@ pub async fn in_background<T: Send + 'static>(
             "a bug in cuxray stopped this query; please report it"
         ))
     })
-}
-
-/// A scan's part of the progress bar. It completes when dropped, since a scan may end early.
-struct Progress {
-    work: Arc<Work>,
-    left: u64,
-}
-
-impl Progress {
-    fn new(work: Arc<Work>, bytes: u64) -> Self {
-        work.bytes_planned.add(bytes);
-        Self { work, left: bytes }
-    }
-
-    fn advance(&mut self, bytes: u64) {
-        self.work.bytes_scanned.add(bytes);
-        self.left -= bytes;
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.advance(self.left);
-    }
 }

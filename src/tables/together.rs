@@ -106,12 +106,7 @@ impl Pass {
         if is_last {
             inputs.begin_last_scan(&images);
         }
-        Ok(spread(
-            Arc::new(Self(pass)),
-            images,
-            inputs.work.clone(),
-            false,
-        ))
+        Ok(spread(Arc::new(Self(pass)), images, inputs, false))
     }
 
     fn wanting(&self, image_id: i64) -> impl Iterator<Item = (&'static str, &Pipeline)> {

@@ -29,6 +29,10 @@ impl View {
         let meaning = hasher.finish();
         Self { bits, meaning }
     }
+
+    pub fn and(self, more: impl Hash) -> Self {
+        Self::new(self.bits, (self.meaning, more))
+    }
 }
 
 impl Analysis<'_> {
@@ -105,6 +109,14 @@ mod tests {
             |it| it.register_cache_key(),
             |it| it.live_registers().map(<[_]>::to_vec),
         );
+    }
+
+    #[test]
+    fn equal_keys_give_the_same_barriers() {
+        check_cache_key(access::barriers_cache_key, |it| {
+            let barriers = access::barriers(it, Threads::Shape([64, 1, 1]), &Default::default());
+            format!("{barriers:?}")
+        });
     }
 
     #[test]

@@ -3,83 +3,118 @@
 //! A linked cubin has no record of it. But the start is a constant of the code, so it shows as a
 //! literal that is added into some shared address.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use crate::sass::{Code, Instruction, RZ, Space, Value};
+use super::Analysis;
+use crate::sass::{ByShape, Code, Instruction, RZ, Space, Value, Word};
 
 /// No SM has more.
 const MOST_SHARED_BYTES: i64 = 512 << 10;
 
 /// `fixed` is where the static variables lie in the shared window. Linked and debug code
 /// `may_add_constants` that the compiler would have folded; finding those takes a pass of its own.
-pub fn uses_dynamic_shared(code: &Code, fixed: Range<i64>, may_add_constants: bool) -> bool {
-    let size = fixed.end - fixed.start;
-    let is_past = |literal: i64, end: i64| (end..MOST_SHARED_BYTES).contains(&literal);
-    let (mut in_addresses, mut escapes, mut names_end) = (Sources::default(), false, false);
+pub fn uses_dynamic_shared(
+    analysis: &Analysis,
+    fixed: Range<i64>,
+    may_add_constants: bool,
+) -> bool {
+    thread_local!(static KNOWN: RefCell<ByShape<bool>> = RefCell::default());
+    let (code, size) = (&analysis.code, fixed.end - fixed.start);
+    let may_address = analysis.by_shape(&KNOWN, |index| {
+        code.instruction(index).is_none_or(|it| may_address(&it))
+    });
     let constants = may_add_constants.then(|| constants(code));
-    for index in (0..code.len()).rev() {
-        let Some(instruction) = code.instruction(index) else {
-            return true;
-        };
-        let is_shared = Space::of(instruction.opcode) == Some(Space::Shared);
-        let is_copy = instruction.opcode == "LDGSTS";
-        escapes |= hides_address(&instruction);
-        if size == 0 && (is_shared || is_copy || escapes) {
-            return true;
-        }
-        let is_source = in_addresses.take_result_of(&instruction);
-        // A sum holds an offset, and a constant an address.
-        let sum = constants.as_ref().and_then(|it| it[index]);
-        let end = if is_move(&instruction) {
+    // Each with where the static variables end for it: a sum holds an offset, and a constant an address.
+    let literals = |index: usize, instruction: &Instruction| {
+        let end = if is_move(instruction) {
             fixed.end
         } else {
             size
         };
-        let literals = [(addend(&instruction), end), (sum, fixed.end)];
-        for (literal, end) in literals
-            .into_iter()
-            .filter_map(|(it, end)| Some((it?, end)))
+        let sum = constants.as_ref().and_then(|it| it[index]);
+        let both = [(addend(instruction), end), (sum, fixed.end)];
+        (both.into_iter()).filter_map(|(it, end)| Some((it?, end)))
+    };
+    let is_past = |(literal, end): (i64, i64)| (end..MOST_SHARED_BYTES).contains(&literal);
+    let (mut in_addresses, mut escapes) = (Sources([[false; _]; _]), false);
+    for index in (0..code.len()).rev() {
+        // Decoding is dear, and most instructions only compute data.
+        if !may_address[index]
+            && code
+                .word(index)
+                .is_some_and(|it| !in_addresses.may_be_result_of(it))
         {
-            if is_source && is_past(literal, end) {
-                return true;
-            }
-            names_end |= literal == end;
+            continue;
+        }
+        let Some(instruction) = code.instruction(index) else {
+            return true;
+        };
+        let is_access = is_access(&instruction);
+        escapes |= hides_address(&instruction);
+        if size == 0 && (is_access || escapes)
+            || in_addresses.take_result_of(&instruction)
+                && literals(index, &instruction).any(is_past)
+        {
+            return true;
         }
         let mut addresses = instruction.operands.iter().filter_map(|it| match it.value {
-            Value::Memory { address, .. } if is_shared || is_copy => Some(address),
+            Value::Memory { address, .. } if is_access => Some(address),
             _ => None,
         });
         if let Some(address) = addresses.next() {
             let is_absolute = address.base.is_none_or(|it| it == RZ) && address.uniform.is_none();
-            if is_past(address.offset, if is_absolute { fixed.end } else { size }) {
+            if is_past((address.offset, if is_absolute { fixed.end } else { size })) {
                 return true;
             }
-            in_addresses.0.extend(address.base.map(|it| (false, it)));
-            in_addresses.0.extend(address.uniform.map(|it| (true, it)));
+            (address.base.iter()).for_each(|&it| *in_addresses.at((false, it)) = true);
+            (address.uniform.iter()).for_each(|&it| *in_addresses.at((true, it)) = true);
         }
     }
-    escapes && names_end
+    let names_end = |index| {
+        (code.instruction(index)).is_some_and(|it| literals(index, &it).any(|(it, end)| it == end))
+    };
+    escapes && (0..code.len()).any(names_end)
 }
 
-/// The registers whose values go into a later shared address, each with whether it is uniform.
-#[derive(Default)]
-struct Sources(HashSet<(bool, u8)>);
+fn is_access(instruction: &Instruction) -> bool {
+    Space::of(instruction.opcode) == Some(Space::Shared) || instruction.opcode == "LDGSTS"
+}
+
+/// Whether any instruction of its shape may access shared memory, or hide an address of it.
+fn may_address(instruction: &Instruction) -> bool {
+    let mut values = instruction.operands.iter().map(|it| it.value);
+    is_access(instruction)
+        || hides_address(instruction)
+        || values.any(|it| matches!(it, Value::Name(_) | Value::Constant { .. }))
+}
+
+/// Whether each general register's value goes into a later shared address, and each uniform one's.
+struct Sources([[bool; 256]; 2]);
 
 impl Sources {
+    fn at(&mut self, (is_uniform, number): (bool, u8)) -> &mut bool {
+        &mut self.0[usize::from(is_uniform)][usize::from(number)]
+    }
+
+    /// Every word names its result at bit 16. Before sm_100, a uniform register takes only six bits.
+    fn may_be_result_of(&self, word: Word) -> bool {
+        let ([general, uniform], number) = (&self.0, word.bits(16, 8) as usize);
+        number != usize::from(RZ) && (general[number] || uniform[number] || uniform[number & 63])
+    }
+
     /// Whether the instruction writes one of them. Its own sources then take that one's place.
     fn take_result_of(&mut self, instruction: &Instruction) -> bool {
         let mut registers = instruction.operands.iter().map(|it| register(it.value));
-        let Some(result) = (registers.next().flatten()).filter(|it| self.0.contains(it)) else {
+        let Some(result) = (registers.next().flatten()).filter(|&it| *self.at(it)) else {
             return false;
         };
-        if instruction.guard.is_none() {
-            self.0.remove(&result);
-        }
+        *self.at(result) = instruction.guard.is_some();
         // What is masked, or shifted to the right, was no address.
         if !matches!(instruction.opcode, "SHF" | "USHF") {
-            self.0.extend(registers.flatten());
+            registers.flatten().for_each(|it| *self.at(it) = true);
         }
         true
     }

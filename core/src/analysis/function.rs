@@ -1,8 +1,9 @@
 //! Everything that follows from one function's code, each part computed when it is first asked for.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
+use std::thread::LocalKey;
 
 use twox_hash::XxHash3_128;
 
@@ -11,7 +12,7 @@ use super::order::Order;
 use super::registers::Effect;
 use super::{Cfg, Entry, Links, LiveCount, Loops, Peak};
 use crate::cubin::{Cubin, Function};
-use crate::sass::{Code, Shapes};
+use crate::sass::{ByShape, Code, Shapes, Space};
 
 /// What stops an analysis, and the index of the instruction where it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +103,30 @@ impl<'a> Analysis<'a> {
 
     pub fn shapes(&self) -> &Shapes {
         self.results.shapes.get_or_init(|| Shapes::of(&self.code))
+    }
+
+    /// For each instruction, what `holds` says of it or of another of its shape.
+    pub(super) fn by_shape(
+        &self,
+        known: &'static LocalKey<RefCell<ByShape<bool>>>,
+        holds: impl Fn(usize) -> bool,
+    ) -> Vec<bool> {
+        known.with_borrow_mut(|known| {
+            let mut known = known.of(self.shapes());
+            Vec::from_iter((0..self.code.len()).map(|index| *known.get(index, || holds(index))))
+        })
+    }
+
+    /// How many accesses choose their address space at run time.
+    pub fn generic_accesses(&self) -> usize {
+        thread_local!(static KNOWN: RefCell<ByShape<bool>> = RefCell::default());
+        let is_generic =
+            |index| self.code.opcode(index).and_then(Space::of) == Some(Space::Generic);
+        (self
+            .by_shape(&KNOWN, is_generic)
+            .into_iter()
+            .filter(|&it| it))
+        .count()
     }
 
     pub fn cfg(&self) -> Result<&Cfg, Obstacle> {

@@ -3,6 +3,7 @@
 
 use super::registers::{Condition, Effect, RegisterSet};
 use super::{Analysis, Cfg, Entry, Links, Results};
+use crate::container::{Bytes, fatbin};
 use crate::cubin::Cubin;
 use crate::sass::{Code, Flow, Instruction, Transfer, Word};
 
@@ -69,9 +70,17 @@ pub fn check_cache_key<T: PartialEq>(
     result: fn(&Analysis) -> T,
 ) {
     let (mut random, mut alike, mut changed) = (fastrand::Rng::with_seed(3), 0, 0);
-    for name in ["sm_75_rdc", "sm_90", "sm_120"] {
-        let bytes = std::fs::read(format!("../fixtures/flow/{name}.cubin")).unwrap();
-        let cubin = Cubin::parse(bytes.into()).unwrap();
+    let read = |name| Bytes::from(std::fs::read(format!("../fixtures/{name}")).unwrap());
+    let barriers = read("barriers/launched.fatbin");
+    let entry = fatbin::parse(&barriers, 0).unwrap().0.remove(0);
+    let flows = [
+        "flow/sm_75_rdc.cubin",
+        "flow/sm_90.cubin",
+        "flow/sm_120.cubin",
+    ];
+    let cubins = flows.map(read).into_iter();
+    for (name, bytes) in cubins.chain(entry.payload.unpack(&barriers)).enumerate() {
+        let cubin = Cubin::parse(bytes).unwrap();
         let analyse = |bytes: &[u8]| {
             let code = Code::encoded(bytes, cubin.header.target.sm).unwrap();
             let results = Results::new(Links::default(), Entry::Kernel);
@@ -87,7 +96,7 @@ pub fn check_cache_key<T: PartialEq>(
                 let after = analyse(&code);
                 assert!(
                     before.0 != after.0 || before.1 == after.1,
-                    "{name}, bit {bit}"
+                    "cubin {name}, bit {bit}"
                 );
                 alike += usize::from(before.0 == after.0);
                 changed += usize::from(before.1 != after.1);

@@ -146,19 +146,21 @@ impl Packed {
                     .into());
             }
             Compression::Zstd => zstd_frame(&stored, self.checked_size()?),
-            Compression::Lz4 => lz4_block(&stored, self.checked_size()?),
+            Compression::Lz4 => lz4_block(&stored, self.checked_size()?).map(Bytes::from),
             Compression::Lz4Frame => read_all(
                 lz4_flex::frame::FrameDecoder::new(&*stored),
                 self.checked_size()?,
-            ),
+            )
+            .map(Bytes::from),
             Compression::Zlib => read_all(
                 flate2::bufread::ZlibDecoder::new(&*stored),
                 self.checked_size()?,
-            ),
+            )
+            .map(Bytes::from),
             Compression::Zip(..) => return Ok(self.unpack_member(file)?.0),
         };
         let unpacked = unpacked.map_err(|error| self.corrupt(&format!(": {error}")))?;
-        self.of_declared_size(unpacked.into())
+        self.of_declared_size(unpacked)
     }
 
     fn stored(&self, file: &Bytes) -> Result<Bytes, Fault> {
@@ -210,11 +212,18 @@ impl Packed {
     }
 }
 
-fn zstd_frame(stored: &[u8], size: usize) -> io::Result<Vec<u8>> {
+fn zstd_frame(stored: &[u8], size: usize) -> io::Result<Bytes> {
     thread_local!(static CONTEXT: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
-    let mut buffer = pool::take(size)?;
-    CONTEXT.with_borrow_mut(|context| context.decompress_to_buffer(stored, &mut buffer))?;
-    Ok(buffer)
+    CONTEXT.with_borrow_mut(|context| {
+        if let Some(mut buffer) = pool::take(size) {
+            let length = context.decompress_to_buffer(stored, &mut buffer[..size])?;
+            return Ok((Bytes::from(buffer).slice(0..length)).expect("it was written there"));
+        }
+        let mut buffer = Vec::new();
+        buffer.try_reserve_exact(size)?;
+        context.decompress_to_buffer(stored, &mut buffer)?;
+        Ok(buffer.into())
+    })
 }
 
 fn lz4_block(stored: &[u8], size: usize) -> io::Result<Vec<u8>> {
@@ -289,6 +298,20 @@ mod tests {
                 unpack(stored, compression, 1 << 30),
                 Err(FaultKind::TooLarge)
             );
+        }
+    }
+
+    #[test]
+    fn a_reused_buffer_shows_nothing_of_its_last_content() {
+        pool::change_budget(|bytes| bytes + (1 << 20));
+        let stored = |byte, size| zstd::bulk::compress(&vec![byte; size], 1).unwrap();
+        for (byte, size) in [(1, 300_000), (2, 200_000), (3, 400_000)] {
+            let content = unpack(stored(byte, size), Compression::Zstd, size as u64);
+            assert!(content == Ok(vec![byte; size]));
+        }
+        for declared in [199_999, 200_001] {
+            let content = unpack(stored(4, 200_000), Compression::Zstd, declared);
+            assert_eq!(content.err(), Some(FaultKind::Corrupt));
         }
     }
 }

@@ -8,7 +8,7 @@ mod content;
 pub mod cpio;
 mod entry;
 mod exports;
-mod fatbin;
+pub(crate) mod fatbin;
 pub mod foreign;
 mod host;
 mod kind;

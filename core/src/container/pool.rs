@@ -1,19 +1,20 @@
 //! Reuses the buffers that images are unpacked into. Fresh pages would cost half as much again
 //! as unpacking does.
 
-use std::collections::TryReserveError;
-use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use crate::sync::lock;
 
-/// The allocator reuses smaller buffers well by itself, and larger ones are too much to hold.
-const POOLED_SIZES: RangeInclusive<usize> = 128 << 10..=64 << 20;
+/// The allocator reuses smaller buffers well by itself.
+const LEAST_BYTES: usize = 128 << 10;
+/// Pages cost nothing until they are written, so a buffer has room to grow without moving, and
+/// its length says how much of it has been. Larger ones are too much to hold.
+const CAPACITIES: [usize; 2] = [4 << 20, 64 << 20];
 
 /// The sum of what the caches of the process set aside for it.
 static BUDGET: Mutex<usize> = Mutex::new(0);
 
-/// Sorted by size.
+/// Sorted by length.
 static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 pub fn change_budget(change: impl FnOnce(usize) -> usize) {
@@ -23,28 +24,29 @@ pub fn change_budget(change: impl FnOnce(usize) -> usize) {
     spare.clear();
 }
 
-/// An empty buffer with room for `size` bytes. Pages cost nothing until they are written, so a
-/// false size takes no memory.
-pub fn take(size: usize) -> Result<Vec<u8>, TryReserveError> {
-    let mut buffer = Vec::new();
-    if POOLED_SIZES.contains(&size) {
-        // If none is large enough, the largest grows.
-        let mut spare = lock(&SPARE);
-        let fits = spare.partition_point(|it| it.capacity() < size);
-        if let Some(last) = spare.len().checked_sub(1) {
-            buffer = spare.remove(fits.min(last));
-        }
-    }
-    buffer.try_reserve_exact(size)?;
-    Ok(buffer)
+/// A buffer of at least `size` stale bytes, if that size is pooled.
+pub fn take(size: usize) -> Option<Vec<u8>> {
+    let capacity = (CAPACITIES.into_iter()).find(|&it| (LEAST_BYTES..=it).contains(&size))?;
+    let mut spare = lock(&SPARE);
+    let is_alike = |it: &Vec<u8>| it.capacity() == capacity;
+    // If none is long enough, the longest grows.
+    let place = (spare.iter().position(|it| is_alike(it) && it.len() >= size))
+        .or_else(|| spare.iter().rposition(is_alike));
+    let mut buffer = place.map(|it| spare.remove(it)).unwrap_or_default();
+    drop(spare);
+    buffer.try_reserve_exact(capacity - buffer.len()).ok()?;
+    buffer.resize(buffer.len().max(size), 0);
+    Some(buffer)
 }
 
-pub fn give_back(mut buffer: Vec<u8>) {
+pub fn give_back(buffer: Vec<u8>) {
+    if !CAPACITIES.contains(&buffer.capacity()) {
+        return;
+    }
     let mut spare = lock(&SPARE);
-    let held: usize = spare.iter().map(Vec::capacity).sum();
-    if POOLED_SIZES.contains(&buffer.capacity()) && held + buffer.capacity() <= *lock(&BUDGET) {
-        buffer.clear();
-        let place = spare.partition_point(|it| it.capacity() < buffer.capacity());
+    let held: usize = spare.iter().map(Vec::len).sum();
+    if held + buffer.len() <= *lock(&BUDGET) {
+        let place = spare.partition_point(|it| it.len() < buffer.len());
         spare.insert(place, buffer);
     }
 }

@@ -133,7 +133,7 @@ impl Ledger<'_> {
     fn share(&mut self, name: &str, category: Category, size: usize, mut shares: Vec<Share>) {
         let name = self.intern(name);
         let mut rest = size;
-        shares.sort_unstable();
+        shares.sort_by_key(|&(function, _)| function);
         for owned in shares.chunk_by(|(a, _), (b, _)| a == b) {
             let size = owned.iter().map(|(_, size)| size).sum();
             rest -= size;

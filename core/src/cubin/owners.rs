@@ -55,7 +55,8 @@ impl<'a> Owners<'a> {
         }
         owners.follow_sections();
         owners.follow_symbols();
-        owners.strings.sort_unstable();
+        // They come in a few ascending runs, which the stable sort merges.
+        owners.strings.sort();
         owners
     }
 

@@ -23,9 +23,9 @@ const ENTRY_BYTES: usize = 128;
 // The budget's shares, in sixteenths. That of streams is part of that of files, and that of the lasting one.
 const FILES: usize = 8;
 const STREAMS: usize = 1;
-const LASTING: usize = 12;
+const LASTING: usize = 11;
 const GENERATION: usize = 1;
-const SPARE_BUFFERS: usize = 2;
+const SPARE_BUFFERS: usize = 3;
 
 /// Each number is a hash of all that the result depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -190,8 +190,8 @@ mod tests {
         let held: Vec<u128> = (0..100)
             .filter_map(|n| cache.get(CacheKey::Peak(n)))
             .collect();
-        // 4,000 lasting bytes are left, and a generation ends with its third entry.
-        assert_eq!(held, [0, 1, 2, 3, 4, 5, 6, 7, 95, 96, 97, 98, 99]);
+        // 3,000 lasting bytes are left, and a generation ends with its third entry.
+        assert_eq!(held, [0, 1, 2, 3, 4, 5, 96, 97, 98, 99]);
         drop(file);
         assert!(cache.reserve(4000).is_some());
     }

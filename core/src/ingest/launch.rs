@@ -115,8 +115,11 @@ impl OpenFunction {
         // Which of a kernel's variables a callee addresses, only the linker knew.
         let (size, has_callees) = (info.smem? as i64, !self.callees().functions.is_empty());
         let end = (info.shared_section as i64).max(size);
-        let is_unfolded = cubin.header.may_be_linked() || cubin.elf.find(".debug_info").is_some();
-        let uses = uses_dynamic_shared(&self.analysis()?.code, end - size..end, is_unfolded);
+        struct IsUnfolded(bool);
+        let is_unfolded = self.image.memo.get_or_compute(|| {
+            IsUnfolded(cubin.header.may_be_linked() || cubin.elf.find(".debug_info").is_some())
+        });
+        let uses = uses_dynamic_shared(&self.analysis()?, end - size..end, is_unfolded.0);
         (uses || !has_callees).then_some(uses)
     }
 

@@ -45,4 +45,4 @@ pub use listed::ListingResources;
 pub use protected::is_protected;
 pub use reader::Reader;
 pub use recording::is_profile;
-pub use work::Work;
+pub use work::{ScanProgress, Work};

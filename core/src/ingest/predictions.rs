@@ -188,9 +188,13 @@ impl OpenFunction {
     pub fn block_barriers(&self, launch: &LaunchOptions) -> Option<Arc<[Barrier]>> {
         let (analysis, threads, reader) =
             (self.analysis()?, self.lanes(launch), &self.image.reader);
+        if !access::has_barrier(&analysis.code) {
+            return Some(Arc::default());
+        }
         let given = self.given(launch);
         let context = FixedState::default().hash_one((threads, &given));
-        let key = CacheKey::Barriers(self.or_own(analysis.digest()), context);
+        let key = self.or_own(access::barriers_cache_key(&analysis));
+        let key = CacheKey::Barriers(key, context);
         let find = || access::barriers(&analysis, threads, &given);
         self.known(reader.cache.items(key, reader.for_later_scans(), find))
     }

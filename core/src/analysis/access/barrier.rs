@@ -91,6 +91,10 @@ struct Found {
     undecided: Vec<usize>,
 }
 
+pub fn has_barrier(code: &Code) -> bool {
+    (0..code.len()).any(|index| barrier(code, index).is_some())
+}
+
 /// Every reachable barrier, in address order.
 pub fn barriers(
     analysis: &Analysis,

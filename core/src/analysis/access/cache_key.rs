@@ -13,6 +13,15 @@ pub fn cache_key(analysis: &Analysis) -> Option<u128> {
     analysis.cache_key(&VIEWS, view)
 }
 
+/// Likewise for [`barriers`](super::barriers), which also goes by opcodes and by the operands of a barrier.
+pub fn barriers_cache_key(analysis: &Analysis) -> Option<u128> {
+    thread_local!(static VIEWS: Views = Views::default());
+    analysis.cache_key(&VIEWS, |code, index| {
+        let opcode = code.opcode(index).filter(|&it| it != "BAR")?;
+        Some(view(code, index)?.and(opcode))
+    })
+}
+
 fn view(code: &Code, index: usize) -> Option<View> {
     let mut step = general_step(code, index)?;
     let (mut bits, reads_inputs) = (0, step.operation.reads_inputs());

@@ -10,7 +10,7 @@ use crate::arch::{Declared, Variant};
 use crate::container::ImageKind;
 use crate::fingerprint::Sameness;
 use crate::ingest::sidecar::Sidecar;
-use crate::ingest::{Image, OpenFunction, OpenImage, Reader};
+use crate::ingest::{Image, OpenFunction, OpenImage, Reader, ScanProgress};
 use crate::names::{Outline, demangle};
 use crate::profile::{Config, Format};
 use crate::ptx::Directive;
@@ -116,7 +116,7 @@ pub fn find<'a>(
         answers
     };
     let images = loaded(reader, gpus);
-    (reader.work.bytes_planned).add(images.iter().map(|it| it.0.entry.size()).sum());
+    let progress = ScanProgress::new(reader, images.iter().map(|it| it.0.entry.size()).sum());
     let in_image = |(image, picked_by): (Arc<Image>, Vec<u32>)| {
         let (size, mut found) = (image.entry.size(), Vec::new());
         for function in
@@ -134,7 +134,7 @@ pub fn find<'a>(
                 );
             }
         }
-        reader.work.bytes_scanned.add(size);
+        progress.advance(size);
         found
     };
     let found: Vec<_> = images
