@@ -26,6 +26,8 @@ mod answer;
 mod cli;
 pub mod commands;
 mod dataset;
+#[doc(hidden)]
+pub mod embed;
 mod engine;
 mod error;
 mod export;

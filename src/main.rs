@@ -5,5 +5,6 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cuxray::main()
+    // Windows leaves wildcards to the program.
+    (cuxray::main(wild::args_os().collect()) as u8).into()
 }

@@ -13,12 +13,17 @@ pub type Object = Map<String, Value>;
 
 /// One cell of a result.
 pub enum Cell<'a> {
+    /// NULL.
     Null,
+    /// A boolean.
     Bool(bool),
+    /// A `bigint`.
     Integer(i64),
+    /// A float of any width.
     Float(f64),
     /// The digits of a number that `i64` and `f64` may not hold exactly.
     Digits(String),
+    /// Text, or a value of any other type as Arrow prints it.
     Text(Cow<'a, str>),
     /// A list, struct or map.
     Nested(Value),
@@ -33,6 +38,7 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
+    /// One for each column.
     pub fn all(batch: &'a RecordBatch) -> Vec<Self> {
         batch.columns().iter().map(|a| Self::new(a)).collect()
     }
@@ -44,6 +50,7 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// The cell of a row.
     pub fn cell(&self, row: usize) -> Cell<'a> {
         match &self.nulls {
             Some(nulls) if nulls.is_null(row) => Cell::Null,
@@ -142,7 +149,7 @@ fn object(keys: &[String], columns: &[Column], row: usize) -> Object {
 }
 
 impl Cell<'_> {
-    pub fn into_json(self) -> Value {
+    pub(crate) fn into_json(self) -> Value {
         match self {
             Self::Null => Value::Null,
             Self::Bool(value) => value.into(),

@@ -38,16 +38,21 @@ jobs:
           rust-toolchain: stable
           manylinux: "2_28"
           args: --release --out wheels
-      # The archive takes the wheel's program, which on Linux needs only glibc 2.28.
-      - name: Install the wheel, run it, and pack its program
+          # The wheel's command needs Python, so the archive has a program of its own. Built in the
+          # wheel's container, it needs only glibc 2.28.
+          before-script-linux: cargo build --release --locked --target ${{ matrix.target }}
+      - if: runner.os != 'Linux'
+        run: cargo +stable build --release --locked --target ${{ matrix.target }}
+      - name: Run the wheel and the program, and pack them
         env:
           NAME: cuxray-${{ matrix.target }}
-          PROGRAM: ${{ runner.os == 'Windows' && 'Scripts/cuxray.exe' || 'bin/cuxray' }}
+          PROGRAM: target/${{ matrix.target }}/release/cuxray${{ runner.os == 'Windows' && '.exe' || '' }}
           ARCHIVE: ${{ runner.os == 'Windows' && 'zip' || 'gztar' }}
         run: |
-          python -m pip install --no-index --prefix installed wheels/*.whl
-          tools/packages/smoke "$PWD/installed/$PROGRAM" "$PWD/fixtures/page/library.fatbin"
-          tools/packages/bundle "installed/$PROGRAM" "$NAME"
+          python -m pip install --no-index wheels/*.whl
+          tools/packages/smoke "$(command -v cuxray)" "$PWD/fixtures/page/library.fatbin" "$(command -v python)"
+          tools/packages/smoke "$PWD/$PROGRAM" "$PWD/fixtures/page/library.fatbin"
+          tools/packages/bundle "$PROGRAM" "$NAME"
           python -c 'import shutil, sys; shutil.make_archive(*sys.argv[1:])' "dist/$NAME" "$ARCHIVE" . "$NAME"
           cp wheels/*.whl dist
       - uses: actions/upload-artifact@v4

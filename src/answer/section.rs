@@ -111,6 +111,25 @@ impl Section {
         self.read()?.1.collect()
     }
 
+    /// Reads its stream once, and keeps the rows.
+    pub(crate) fn settle(&mut self) -> Result<(), Error> {
+        let (schema, batches) = self.read()?;
+        let batches = batches.collect::<Result<_, _>>()?;
+        (self.rows, self.stream) = (Rows { schema, batches }, None);
+        if !self.rows.is_empty() {
+            *self.streamed.get_mut() = 0;
+        }
+        Ok(())
+    }
+
+    /// Whether formats of plain rows, such as CSV, write it.
+    pub(crate) fn is_flat(&self) -> bool {
+        matches!(
+            self.layout,
+            Layout::Table | Layout::Violations | Layout::Listing { .. }
+        )
+    }
+
     pub(crate) fn new(name: &str, layout: Layout, rows: Rows) -> Self {
         let name = name.to_owned();
         Self {

@@ -1,8 +1,9 @@
 //! The subcommands, and the flags that only the program has.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Arg, Args};
 
 use super::args::{Common, Format, OutputArgs, offer};
@@ -214,85 +215,132 @@ pub struct Sides<T: Args> {
     common: Common,
 }
 
-impl<T: Args + Command> Inputs<T> {
+/// A command of the library, and what to run it on.
+pub struct Job {
+    pub command: Box<dyn Command>,
+    pub inputs: Vec<PathBuf>,
+    pub common: Common,
+    /// Whether the inputs are `old` and `new`.
+    are_sides: bool,
+}
+
+impl Job {
+    fn new(command: impl Command + 'static, inputs: Vec<PathBuf>, common: Common) -> Self {
+        Self {
+            command: Box::new(command),
+            inputs,
+            common,
+            are_sides: false,
+        }
+    }
+
     fn run(&self) -> Result<Verdict> {
-        on_inputs(&self.options, &self.inputs, &self.common)
+        match &self.inputs[..] {
+            [old, new] if self.are_sides => on_sides(&*self.command, [old, new], &self.common),
+            inputs => on_inputs(&*self.command, inputs, &self.common),
+        }
+    }
+}
+
+impl<T: Args + Command + 'static> Inputs<T> {
+    fn job(self) -> Job {
+        Job::new(self.options, self.inputs, self.common)
     }
 
     /// For a command that has its own use for `--device`.
-    fn run_on_devices(mut self, give: impl FnOnce(&mut T, Vec<String>)) -> Result<Verdict> {
+    fn on_devices(mut self, give: impl FnOnce(&mut T, Vec<String>)) -> Job {
         give(
             &mut self.options,
             std::mem::take(&mut self.common.scope.device),
         );
-        self.run()
+        self.job()
     }
 
     /// It also reads a file that no output may replace.
-    fn run_with(&self, read: &Option<PathBuf>) -> Result<Verdict> {
-        refuse_clashes(self.common.output.output.as_deref(), read).and_then(|()| self.run())
+    fn reading(self, file: impl FnOnce(&T) -> &Option<PathBuf>) -> Result<Job> {
+        refuse_clashes(self.common.output.output.as_deref(), file(&self.options))?;
+        Ok(self.job())
+    }
+}
+
+impl<T: Args + Command + 'static> Sides<T> {
+    fn job(self) -> Job {
+        Job {
+            are_sides: true,
+            ..Job::new(self.options, vec![self.old, self.new], self.common)
+        }
     }
 }
 
 impl Subcommand {
-    pub fn run(self) -> Result<Verdict> {
-        let only = |output, show_sql| Common {
-            output,
-            show_sql,
-            ..Common::default()
-        };
-        let one = |names: Vec<String>| (!names.is_empty()).then(|| names.join(","));
+    /// `words` is the command line that it was parsed from.
+    pub fn run(self, words: &[OsString]) -> Result<Verdict> {
         match self {
             Self::Sql(args) => sql::sql(args),
             Self::Repl(args) => repl::run(args),
             Self::Run(args) => sql::named(args),
             Self::Queries(args) => queries::run(args),
             Self::Schema(args) => schema::run(args),
-            Self::Ls(args) => args.run(),
-            Self::Report(args) => args.run(),
-            Self::Sass(args) => args.run(),
+            Self::Gate(args) => gate::run(args, words),
+            Self::Lsp { .. } => crate::lsp::serve().map(|()| Verdict::Fine),
+            Self::Demo(args) => sql::demo(args),
+            Self::Setup(args) => setup::run(args),
+            other => other.job()?.run(),
+        }
+    }
+
+    /// For the commands to which the program adds nothing but their output.
+    pub fn job(self) -> Result<Job> {
+        let only = |output, show_sql| Common {
+            output,
+            show_sql,
+            ..Common::default()
+        };
+        let one = |names: Vec<String>| (!names.is_empty()).then(|| names.join(","));
+        Ok(match self {
+            Self::Ls(args) => args.job(),
+            Self::Report(args) => args.job(),
+            Self::Sass(args) => args.job(),
             Self::Triton(args) if args.inputs.is_empty() => {
-                on_inputs(&args.options, &[triton_cache()?], &args.common)
+                Job::new(args.options, vec![triton_cache()?], args.common)
             }
-            Self::Triton(args) => args.run(),
-            Self::Caches { options, common } => on_inputs(&options, &options.folders(), &common),
-            Self::Size(args) => args.run_on_devices(|size, names| size.device = one(names)),
-            Self::Loads(args) => args.run_on_devices(|loads, names| loads.device = names),
+            Self::Triton(args) => args.job(),
+            Self::Caches { options, common } => {
+                let folders = options.folders();
+                Job::new(options, folders, common)
+            }
+            Self::Size(args) => args.on_devices(|size, names| size.device = one(names)),
+            Self::Loads(args) => args.on_devices(|loads, names| loads.device = names),
             Self::Occupancy {
                 options,
                 output,
                 show_sql,
-            } => on_inputs(&options, &[], &only(output, show_sql)),
-            Self::Hot(args) => args.run(),
-            Self::Advise { args, .. } => args.run_with(&args.options.ranking.profile),
-            Self::Survey(args) => args.run_with(&args.options.profile),
-            Self::Estimate(args) => args.run(),
-            Self::Roofline(args) => {
-                args.run_on_devices(|roofline, names| roofline.device = one(names))
-            }
-            Self::Solve(args) => args.run(),
-            Self::Why(args) => args.run(),
-            Self::Sched { args, .. } => args.run(),
-            Self::Tune(args) => args.run(),
-            Self::TuneRegs(args) => args.run(),
-            Self::Diff(it) => on_sides(&it.options, [&it.old, &it.new], &it.common),
-            Self::Compare(it) => on_sides(&it.options, [&it.old, &it.new], &it.common),
-            Self::Gate(args) => gate::run(args),
+            } => Job::new(options, Vec::new(), only(output, show_sql)),
+            Self::Hot(args) => args.job(),
+            Self::Advise { args, .. } => args.reading(|it| &it.ranking.profile)?,
+            Self::Survey(args) => args.reading(|it| &it.profile)?,
+            Self::Estimate(args) => args.job(),
+            Self::Roofline(args) => args.on_devices(|roofline, names| roofline.device = one(names)),
+            Self::Solve(args) => args.job(),
+            Self::Why(args) => args.job(),
+            Self::Sched { args, .. } => args.job(),
+            Self::Tune(args) => args.job(),
+            Self::TuneRegs(args) => args.job(),
+            Self::Diff(sides) => sides.job(),
+            Self::Compare(sides) => sides.job(),
             Self::Export {
                 inputs,
                 options,
                 output,
-            } => on_inputs(&options, &inputs, &only(output, false)),
-            Self::Lsp { .. } => crate::lsp::serve().map(|()| Verdict::Fine),
-            Self::Demo(args) => sql::demo(args),
-            Self::Setup(args) => setup::run(args),
+            } => Job::new(options, inputs, only(output, false)),
             Self::Doctor { fetch, output } => {
                 if fetch && Tool::ALL.iter().any(|it| it.find().is_empty()) {
                     setup::set_up(Tool::Nvcc)?;
                 }
-                on_inputs(&library::Doctor {}, &[], &only(output, false))
+                Job::new(library::Doctor {}, Vec::new(), only(output, false))
             }
-        }
+            _ => bail!("only the program has this command"),
+        })
     }
 }
 

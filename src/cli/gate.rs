@@ -1,5 +1,6 @@
 //! `cuxray gate`: its clauses among the inputs, and its further reports.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -44,9 +45,8 @@ pub struct Args {
     common: Common,
 }
 
-pub fn run(args: Args) -> Result<Verdict> {
-    let words = || Vec::from_iter(wild::args_os());
-    check(args).inspect_err(|error| rewrite_reports(&words(), &format!("{error:#}")))
+pub fn run(args: Args, words: &[OsString]) -> Result<Verdict> {
+    check(args).inspect_err(|error| rewrite_reports(words, &format!("{error:#}")))
 }
 
 fn check(args: Args) -> Result<Verdict> {

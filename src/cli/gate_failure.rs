@@ -68,7 +68,7 @@ fn is_replaceable(path: &Path, others: &[&str]) -> bool {
 pub fn write_report(answer: &Answer, format: Format, path: &Path) -> Result<()> {
     let mut out = Output::open(Some(path))?;
     // A format that gates lack leaves the file empty.
-    if format != Format::Html {
+    if format != Format::Html || answer.command != "gate" {
         run::write(answer, format, Default::default(), &mut out)?;
     }
     out.commit()

@@ -16,7 +16,7 @@ mod scope;
 mod setup;
 mod sql;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser};
 
@@ -24,6 +24,16 @@ use crate::answer::Verdict;
 use crate::error::Error;
 use crate::{container, pending};
 use progress::tell;
+
+pub use args::{Common, Format, OutputArgs};
+pub use commands::Subcommand;
+pub use gate_failure::write_report;
+pub use params::{Params, with_flags};
+pub use queries::answer as stock_queries;
+pub use run::{check_attached_name, draw, session};
+pub use schema::answer as definitions;
+pub use setup::run as set_up;
+pub use sql::EXAMPLE;
 
 /// What the main thread has on Linux and macOS. Windows gives it 1 MiB, and planning is recursive.
 const STACK_BYTES: usize = 8 << 20;
@@ -41,22 +51,26 @@ const STACK_BYTES: usize = 8 << 20;
 )]
 struct Cli {
     #[command(subcommand)]
-    command: Subcommand,
+    command: Action,
 }
 
 #[derive(clap::Subcommand)]
-enum Subcommand {
+enum Action {
     #[command(flatten)]
-    Job(Box<commands::Subcommand>),
+    Job(Box<Subcommand>),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write those of all commands
     Man(help::ManArgs),
 }
 
-/// Runs the `cuxray` program on the process's arguments.
-pub fn main() -> ExitCode {
-    // Windows leaves wildcards to the program, and its console shows colour only on request.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs the `cuxray` program on a command line. It takes over the process's signals, and may end it.
+pub fn main(words: Vec<OsString>) -> Verdict {
+    // The console of Windows shows colour only on request.
     anstyle_query::windows::enable_ansi_colors();
     let report_bug = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -71,18 +85,17 @@ pub fn main() -> ExitCode {
     let run = || {
         #[cfg(unix)]
         pending::abandon_on_signals()?;
-        match params::parse::<Cli>(wild::args_os().collect())?.command {
-            Subcommand::Job(job) => job.run(),
-            Subcommand::Completions { shell } => help::completions(Cli::command(), shell),
-            Subcommand::Man(args) => help::man(Cli::command(), args),
+        match params::parse::<Cli>(words.clone())?.command {
+            Action::Job(job) => job.run(&words),
+            Action::Completions { shell } => help::completions(Cli::command(), shell),
+            Action::Man(args) => help::man(Cli::command(), args),
         }
     };
-    let outcome = stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run).unwrap_or_else(|error| {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run).unwrap_or_else(|error| {
         match error.downcast_ref() {
             Some(Error::Compiler { .. }) => progress::tell_compilers(&format!("{error:#}")),
             _ => tell("error", format_args!("{error:#}")),
         }
         Verdict::CouldNotTell
-    });
-    ExitCode::from(outcome as u8)
+    })
 }

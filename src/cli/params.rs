@@ -72,7 +72,7 @@ pub fn parse<Cli: Parser>(args: Vec<OsString>) -> anyhow::Result<Cli> {
     })
 }
 
-fn with_flags(mut command: Command, args: &[OsString]) -> Result<Command, Error> {
+pub fn with_flags(mut command: Command, args: &[OsString]) -> Result<Command, Error> {
     if let Some(name @ ("run" | "gate")) = args.get(1).and_then(|name| name.to_str()) {
         let queries = (command.find_subcommand(name)).map(|known| named_queries(known, &args[1..]));
         let queries = queries.transpose()?.unwrap_or_default();

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::args::OutputArgs;
 use super::output::Output;
-use super::run::write_list;
-use crate::answer::Verdict;
+use super::run;
+use crate::answer::{Answer, Verdict};
 use crate::queries::{Query, stock_names};
 
 #[derive(clap::Args)]
@@ -32,6 +32,14 @@ pub fn run(args: Args) -> Result<Verdict> {
 }
 
 pub fn list(out: &mut Output, args: &OutputArgs, all: bool) -> Result<()> {
+    run::write(&answer(None, all)?, args.format(), out.style(args), out)
+}
+
+/// The list as rows, or one query with its text.
+pub fn answer(name: Option<&str>, all: bool) -> Result<Answer> {
+    if let Some(Query { name, text, .. }) = name.map(Query::stock).transpose()? {
+        return Ok(run::list(["query", "text"], &[[name, text]]));
+    }
     let describe = |query: Query| {
         let params: Vec<_> = query.params.into_iter().map(|param| param.name).collect();
         [
@@ -45,5 +53,5 @@ pub fn list(out: &mut Output, args: &OutputArgs, all: bool) -> Result<()> {
     let names = (stock_names().into_iter()).filter(|name| all || stands_alone(name));
     let rows = names.map(|name| Query::stock(name).map(describe));
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
-    write_list(out, args, ["query", "kind", "summary", "params"], &rows)
+    Ok(run::list(["query", "kind", "summary", "params"], &rows))
 }

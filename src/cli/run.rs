@@ -25,21 +25,26 @@ pub fn session(inputs: &[PathBuf], common: &Common) -> Result<Session> {
         session.attach_unopened(MAIN, inputs.to_vec())?;
     }
     for name in common.attach.iter().map(|it| &it.name) {
-        if name.eq_ignore_ascii_case(MAIN) {
-            bail!("`{name}` is the name of the inputs themselves; attach under another");
-        }
+        check_attached_name(name)?;
         let given = common.attach.iter().filter(|it| it.name == *name);
         session.attach_unopened(name, given.map(|it| PathBuf::from(&it.value)).collect())?;
     }
     Ok(session)
 }
 
-pub fn on_inputs(command: &impl Command, inputs: &[PathBuf], common: &Common) -> Result<Verdict> {
+pub fn check_attached_name(name: &str) -> Result<()> {
+    if name.eq_ignore_ascii_case(MAIN) {
+        bail!("`{name}` is the name of the inputs themselves; attach under another");
+    }
+    Ok(())
+}
+
+pub fn on_inputs(command: &dyn Command, inputs: &[PathBuf], common: &Common) -> Result<Verdict> {
     run(command, session(inputs, common)?, common, |_| Ok(()))
 }
 
 /// With two inputs, as `old` and `new`.
-pub fn on_sides(command: &impl Command, sides: [&PathBuf; 2], common: &Common) -> Result<Verdict> {
+pub fn on_sides(command: &dyn Command, sides: [&PathBuf; 2], common: &Common) -> Result<Verdict> {
     refuse_clashes(common.output.output.as_deref(), sides)?;
     let mut session = session(&[], common)?;
     for (name, side) in ["old", "new"].into_iter().zip(sides) {
@@ -54,7 +59,7 @@ pub fn on_sides(command: &impl Command, sides: [&PathBuf; 2], common: &Common) -
 
 /// `amend` sees the answer before it is written.
 pub fn run(
-    command: &impl Command,
+    command: &dyn Command,
     session: Session,
     common: &Common,
     amend: impl FnOnce(&mut Answer) -> Result<()>,
@@ -111,8 +116,15 @@ pub fn tell_stats(now: crate::engine::Progress, before: crate::engine::Progress)
 /// Writes until the answer ends or nobody reads any more.
 pub fn write(answer: &Answer, format: Format, style: Style, out: &mut Output) -> Result<()> {
     out.accept(format)?;
-    let out = &mut UntilClosed(out);
-    let written = match (format, format.of_rows()) {
+    let is_unread = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match draw(answer, format, style, &mut UntilClosed(out)) {
+        Err(error) if error.downcast_ref().is_some_and(is_unread) => Ok(()),
+        written => written,
+    }
+}
+
+pub fn draw(answer: &Answer, format: Format, style: Style, out: &mut dyn Write) -> Result<()> {
+    match (format, format.of_rows()) {
         (Format::Table | Format::Markdown, Some(format)) => {
             render::terminal(answer, format, style, out)
         }
@@ -122,11 +134,6 @@ pub fn write(answer: &Answer, format: Format, style: Style, out: &mut Output) ->
         (Format::Sarif, _) => render::sarif(answer, out),
         (Format::Junit, _) => render::junit(answer, out),
         _ => render::for_editors(answer, out),
-    };
-    let is_unread = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-    match written {
-        Err(error) if error.downcast_ref().is_some_and(is_unread) => Ok(()),
-        _ => written,
     }
 }
 
@@ -137,8 +144,12 @@ pub fn write_list<const N: usize>(
     names: [&str; N],
     rows: &[[String; N]],
 ) -> Result<()> {
+    write(&list(names, rows), args.format(), out.style(args), out)
+}
+
+pub fn list<const N: usize>(names: [&str; N], rows: &[[String; N]]) -> Answer {
     let mut answer = Answer::default();
     let rows = Section::new("rows", Layout::Table, Rows::of_texts(names, rows));
     answer.sections.push(rows);
-    write(&answer, args.format(), out.style(args), out)
+    answer
 }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::args::{Format, OutputArgs};
 use super::output::Output;
-use super::run::write_list;
-use crate::answer::Verdict;
+use super::run::{self, write_list};
+use crate::answer::{Answer, Verdict};
 use crate::engine::suggestion;
 use crate::functions::functions;
 use crate::schema::{self, ColumnDef, TableDef};
@@ -39,11 +39,7 @@ pub fn run(mut args: Args) -> Result<Verdict> {
 /// Describes one table or function, or lists them all.
 pub fn describe(out: &mut Output, name: Option<&str>, args: &OutputArgs) -> Result<()> {
     let name = name.map(str::to_lowercase);
-    if let Some(function) = functions()
-        .iter()
-        .find(|function| Some(function.name()) == name.as_deref())
-    {
-        let [call, doc] = usage(function);
+    if let Some([call, doc]) = name.as_deref().and_then(usage_of) {
         return Ok(writeln!(out, "{call}\n\n{doc}")?);
     }
     let tables = match &name {
@@ -57,27 +53,40 @@ pub fn describe(out: &mut Output, name: Option<&str>, args: &OutputArgs) -> Resu
         (Format::Markdown, false) => out.write_all(reference().as_bytes())?,
         (Format::Json, true) => writeln!(out, "{:#}", json_schema(tables))?,
         (Format::Json, false) => writeln!(out, "{:#}", with_documents(json_schema(tables))?)?,
-        _ => {
-            let row = |table: &TableDef, column: &ColumnDef| {
-                [
-                    table.name.to_owned(),
-                    column.name.clone(),
-                    column.sql_type.clone(),
-                    column.doc.clone(),
-                ]
-            };
-            let rows = tables
-                .iter()
-                .flat_map(|table| table.columns().iter().map(move |column| row(table, column)));
-            write_list(
-                out,
-                args,
-                ["table_name", "column_name", "type", "description"],
-                &rows.collect::<Vec<_>>(),
-            )?;
-        }
+        (format, _) => run::write(&columns(tables), format, out.style(args), out)?,
     }
     Ok(())
+}
+
+/// As rows: a function, or the columns of one table or of all.
+pub fn answer(name: Option<&str>) -> Result<Answer> {
+    let Some(name) = name.map(str::to_lowercase) else {
+        return Ok(columns(schema::tables()));
+    };
+    Ok(match usage_of(&name) {
+        Some(usage) => run::list(["function", "description"], &[usage]),
+        None => columns(std::slice::from_ref(find(&name)?)),
+    })
+}
+
+fn columns(tables: &[TableDef]) -> Answer {
+    let row = |table: &TableDef, column: &ColumnDef| {
+        [
+            table.name.to_owned(),
+            column.name.clone(),
+            column.sql_type.clone(),
+            column.doc.clone(),
+        ]
+    };
+    let rows = tables
+        .iter()
+        .flat_map(|table| table.columns().iter().map(move |column| row(table, column)));
+    let names = ["table_name", "column_name", "type", "description"];
+    run::list(names, &Vec::from_iter(rows))
+}
+
+fn usage_of(name: &str) -> Option<[String; 2]> {
+    functions().iter().find(|it| it.name() == name).map(usage)
 }
 
 fn find(name: &str) -> Result<&'static TableDef> {

@@ -12,7 +12,8 @@ use crate::answer::{Layout, Section, Verdict};
 use crate::commands::Sql;
 use crate::queries::Kind;
 
-const EXAMPLE: &[u8] = include_bytes!("../../fixtures/containers/demo.fatbin");
+/// The binary of `cuxray demo`.
+pub const EXAMPLE: &[u8] = include_bytes!("../../fixtures/containers/demo.fatbin");
 const EXAMPLE_QUERY: &str = "select name, arch, regs, stack, spill_bytes from kernels order by spill_bytes desc, name, arch";
 const AFTER_EXAMPLE: [&str; 2] = [
     "array_only has a stack but does not spill: a local array is no spill.",

@@ -73,6 +73,7 @@ pub use why::Why;
 
 pub(crate) use annotate::Annotate;
 pub(crate) use devices::Devices;
+pub(crate) use request::public;
 
 pub use crate::arch::Dim3;
 pub use crate::queries::Argument;

@@ -40,9 +40,9 @@ pub struct Connection {
     attachments: Arc<Mutex<BTreeMap<String, Arc<Attachment>>>>,
     created: Arc<MemorySchemaProvider>,
     /// The name and definition of each view among those, in order.
-    views: Arc<Mutex<Vec<(String, Statement)>>>,
+    pub(super) views: Arc<Mutex<Vec<(String, Statement)>>>,
     scope: Arc<Mutex<Scope>>,
-    domains: Arc<Domains>,
+    pub(super) domains: Arc<Domains>,
 }
 
 impl Connection {

@@ -32,7 +32,7 @@ const PICKERS: [&str; 7] = [
 pub struct Domains {
     scope: Arc<Mutex<Scope>>,
     /// By table and column, for the tables that statements made of ours.
-    created: Mutex<HashMap<String, HashMap<String, Domain>>>,
+    pub(super) created: Mutex<HashMap<String, HashMap<String, Domain>>>,
 }
 
 impl Domains {

@@ -114,6 +114,9 @@ fn column_hint(name: &str, valid: &[Column]) -> String {
     if let Some(elsewhere) = valid.iter().find(|valid| valid.name == name) {
         return format!("; did you mean `{}`?", elsewhere.flat_name());
     }
+    if let Some(other) = valid.iter().find(|it| it.name.to_lowercase() == name) {
+        return format!("; a name with capitals needs quotes: \"{}\"", other.name);
+    }
     if name.parse::<Target>().is_ok() {
         return format!("; text goes in single quotes, as in '{name}'");
     }

@@ -41,7 +41,9 @@ impl Iterator for RowStream {
 /// A whole result.
 #[derive(Clone, Debug)]
 pub struct Rows {
+    /// Its columns.
     pub schema: SchemaRef,
+    /// Its rows.
     pub batches: Vec<RecordBatch>,
 }
 
@@ -53,18 +55,22 @@ impl Rows {
         RecordBatch::try_from_iter(columns).map_or_else(|_| Self::default(), Self::from)
     }
 
+    /// How many rows it has.
     pub fn len(&self) -> usize {
         self.batches.iter().map(RecordBatch::num_rows).sum()
     }
 
+    /// Whether it has no row.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// All rows as one batch.
     pub fn whole(&self) -> Result<RecordBatch, ArrowError> {
         concat_batches(&self.schema, &self.batches)
     }
 
+    /// Keeps only so many rows.
     pub fn truncate(&mut self, mut room: usize) {
         for batch in &mut self.batches {
             *batch = batch.slice(0, room.min(batch.num_rows()));

@@ -152,6 +152,13 @@ impl Scope {
         (SETTINGS.into_iter().zip(values)).filter_map(|(name, value)| Some((name, value?)))
     }
 
+    /// The settings that another scope has otherwise. One that only the other has comes with no text.
+    pub fn changes_since(&self, other: &Self) -> Vec<(&'static str, String)> {
+        let value = |scope: &Self, name| scope.settings().find(|it| it.0 == name).map(|it| it.1);
+        let changed = (SETTINGS.into_iter()).filter(|&it| value(self, it) != value(other, it));
+        Vec::from_iter(changed.map(|name| (name, value(self, name).unwrap_or_default())))
+    }
+
     pub(super) fn assembly(&self) -> Assembly {
         let are_built = |all: &Arc<[Configuration]>| all.iter().all(|it| it.image_id.is_none());
         let devices = self.launch.devices.iter();

@@ -88,6 +88,10 @@ impl Session {
         Ok(connection)
     }
 
+    pub(crate) fn has_inputs(&self) -> bool {
+        self.databases.values().any(|it| !it.paths.is_empty())
+    }
+
     fn database(&self, paths: Vec<PathBuf>) -> Database {
         Database::new(paths, self.resources.cache.clone())
     }

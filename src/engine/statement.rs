@@ -4,8 +4,12 @@ use datafusion::sql::parser::DFParserBuilder;
 pub use datafusion::sql::parser::Statement;
 use datafusion::sql::resolve::resolve_table_references;
 use datafusion::sql::sqlparser::ast;
+use datafusion::sql::sqlparser::dialect::GenericDialect;
+use datafusion::sql::sqlparser::parser::ParserError;
+use datafusion::sql::sqlparser::tokenizer::Tokenizer;
 
 use super::depth::flatten;
+use super::from_first::with_selects;
 use super::message::explain;
 use crate::error::Error;
 
@@ -23,7 +27,10 @@ pub fn parse(script: &str) -> Result<Vec<Statement>, Error> {
     }
     let stack = (1 << 20) + script.len() * STACK_PER_BYTE;
     stacker::maybe_grow(stack, stack, || {
-        let mut statements = DFParserBuilder::new(script.trim_start_matches('\u{feff}'))
+        let tokens = Tokenizer::new(&GenericDialect, script.trim_start_matches('\u{feff}'))
+            .tokenize_with_location()
+            .map_err(|error| explain(ParserError::from(error).into()))?;
+        let mut statements = DFParserBuilder::new(with_selects(tokens))
             .with_recursion_limit(MAX_NESTING)
             .build()
             .and_then(|mut parser| parser.parse_statements())

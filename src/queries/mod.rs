@@ -12,7 +12,7 @@ use include_dir::{Dir, include_dir};
 
 pub use bind::Call;
 pub use header::{Kind, Param, Query};
-pub use value::Argument;
+pub use value::{Argument, Value};
 
 use crate::engine::suggestion;
 use crate::error::Error;

@@ -8,12 +8,18 @@ use datafusion::sql::sqlparser::tokenizer::{Location, Token, Tokenizer};
 
 use crate::engine::quote;
 
+/// The value of a parameter.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
+    /// NULL.
     Null,
+    /// A `bigint`.
     Int(i64),
+    /// A `double`.
     Float(f64),
+    /// A `boolean`.
     Bool(bool),
+    /// A `text`.
     Text(String),
 }
 
@@ -45,8 +51,9 @@ impl Value {
             .unwrap_or_else(|| Self::Text(text.to_owned()))
     }
 
-    pub fn literal(&self, sql_type: &str) -> String {
+    pub(crate) fn literal(&self, sql_type: &str) -> String {
         match self {
+            Self::Null if sql_type.is_empty() => "null".into(),
             Self::Null => format!("cast(null as {sql_type})"),
             // `1-$n` must not become a comment.
             Self::Int(number @ ..0) => format!("({number})"),

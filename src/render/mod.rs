@@ -44,17 +44,11 @@ pub use rows::Format;
 pub use terminal::write as terminal;
 pub use text::{markdown_safe, terminal_safe};
 
-use crate::answer::{Answer, Layout};
+use crate::answer::Answer;
 
 /// The flat rows, for programs.
 pub fn flat(answer: &Answer, format: Format, out: &mut dyn Write) -> Result<()> {
-    let is_flat = |layout| {
-        matches!(
-            layout,
-            Layout::Table | Layout::Violations | Layout::Listing { .. }
-        )
-    };
-    let sections = Vec::from_iter(answer.sections.iter().filter(|it| is_flat(it.layout)));
+    let sections = Vec::from_iter(answer.sections.iter().filter(|it| it.is_flat()));
     if format == Format::Parquet && sections.len() > 1 {
         bail!("a Parquet file holds one result; use `copy` for each of several");
     }

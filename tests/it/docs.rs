@@ -9,7 +9,13 @@ use crate::support::{Scratch, cuxray, read, root};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap();
-    let others = ["", "page", "core/tests/decode", "tools/learn-sass"];
+    let others = [
+        "",
+        "page",
+        "core/tests/decode",
+        "tools/learn-sass",
+        "python",
+    ];
     (docs.map(|entry| entry.unwrap().path()))
         .chain(others.map(|folder| root().join(folder).join("README.md")))
         .filter(|path| path.extension().is_some_and(|extension| extension == "md"))

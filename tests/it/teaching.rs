@@ -114,7 +114,8 @@ fn what_cannot_be_run_says_what_can() {
         select * from kernels where name glob 'a' => unexpected `glob`
         select name collate nocase from kernels => not supported: Collate
         select substr(name) from kernels => needs a start
-        from kernels where regs > 1 => the order is `select
+        select * from kernels limit 1 where regs > 1 => the order is `select
+        select BM from (values (1)) t(\"BM\") => needs quotes: \"BM\"
         select ? => --param name=VALUE
         ",
     );

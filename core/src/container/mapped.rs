@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 use memmap2::Mmap;
 
-use super::Bytes;
+use super::{Bytes, Held};
 use crate::error::{Fault, FaultKind, Problem};
 use crate::sync::lock;
 
@@ -56,6 +56,9 @@ impl DiskFile {
 
     /// Maps the file, so that only the pages that a query needs are read.
     pub fn map(self: &Arc<Self>) -> Result<Bytes, Fault> {
+        if let Some(bytes) = Held::at(&self.path) {
+            return Ok(bytes);
+        }
         // Opening a FIFO or a device could hang.
         if !self.path.metadata()?.is_file() {
             let why = "it is not a regular file";
@@ -168,6 +171,10 @@ mod bus_error {
             }
             // The access is tried again, and is then the earlier handler's to judge.
             libc::sigaction(SIGBUS, EARLIER.wait(), ptr::null_mut());
+            // One that a program sent has no access to try again.
+            if (*info).si_code <= 0 {
+                libc::raise(SIGBUS);
+            }
         }
     }
 }

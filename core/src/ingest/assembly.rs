@@ -159,9 +159,12 @@ impl Reader {
         let due = Vec::from_iter(images.iter().rev().filter(is_due));
         self.work.compiles_planned.add(due.len() as u64);
         due.par_iter().with_max_len(1).for_each(|image| {
-            make(image);
-            self.work.compiles_done.add(1);
+            if self.work.check_wanted().is_ok() {
+                make(image);
+                self.work.compiles_done.add(1);
+            }
         });
+        (self.work.check_wanted()).map_err(|fault| Problem::named("", fault))?;
         for variants in images.chunk_by(|a, b| (a.file.id, &a.arch) == (b.file.id, &b.arch)) {
             let faults: Option<Vec<_>> = variants.iter().map(|it| make(it)).collect();
             if let Some(fault) = faults.and_then(|mut all| all.pop()) {

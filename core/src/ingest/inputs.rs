@@ -89,7 +89,7 @@ impl Inputs {
                 .unwrap_or(&path)
                 .display()
                 .to_string();
-            let mut found = match fault {
+            let mut found = match fault.or(work.check_wanted().err()) {
                 Some(fault) => {
                     Found::new(shown, Origin::Disk(DiskFile::new(&path))).with_fault(fault)
                 }
@@ -101,6 +101,7 @@ impl Inputs {
             (found, place)
         };
         let found: Vec<_> = (listed.into_par_iter().with_max_len(1).map(explore)).collect();
+        (work.check_wanted()).map_err(|fault| Problem::named("", fault))?;
         let (mut found, mut roots) = (found.into_iter().peekable(), Vec::new());
         while let Some(&(_, place)) = found.peek() {
             let next = || found.next_if(|(_, it)| it.artifact_id == place.artifact_id);

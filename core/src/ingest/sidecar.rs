@@ -8,7 +8,7 @@ use super::jit;
 use super::source::{Origin, Source, WorkingSet};
 use crate::arch::Dim3;
 use crate::arch::limits::WARP_SIZE;
-use crate::container::DiskFile;
+use crate::container::{DiskFile, Held};
 use crate::error::Problem;
 
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,7 @@ impl Candidates {
             let path = format!("{stem}.{}", format.extension);
             let source = self.0.get(&path).cloned().or_else(|| {
                 let beside = cubin.disk_file()?.path.with_extension(format.extension);
-                (beside.symlink_metadata().is_ok())
+                (beside.symlink_metadata().is_ok() || Held::at(&beside).is_some())
                     .then(|| Source::new(Origin::Disk(DiskFile::new(&beside))))
             })?;
             let parsed = source.read_once(&in_use).and_then(|it| (format.parse)(&it));

@@ -102,6 +102,7 @@ impl<'a> Pass<'a> {
     ) -> Result<(), Fault> {
         let is_tar = archive.kind == FileKind::Tar;
         let mut visit = |header: Header, data: &mut dyn Read| {
+            self.explorer.work.check_wanted()?;
             self.spend(|left| left.after_listing(1))?;
             self.spend(|left| left.spend(header.size.saturating_sub(header.stored.len() as u64)))?;
             check_count(archive.nodes.len())?;

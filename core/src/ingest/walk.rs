@@ -297,7 +297,7 @@ impl Explorer<'_> {
         let path = format!("{}!{}", archive.path, member.name);
         let unreadable =
             |path, fault| Found::new(path, Origin::Memory(Vec::new().into())).with_fault(fault);
-        let packed = match member.data {
+        let packed = match self.work.check_wanted().and(member.data) {
             Ok(MemberData::Inside(packed)) => packed,
             Ok(MemberData::Beside) => {
                 let mut found = match beside(archive, &member.name) {

@@ -1,9 +1,10 @@
 //! Counts of the work done, for progress and to show what a query paid for.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::Reader;
+use crate::error::{Fault, FaultKind};
 use crate::sync::lock;
 
 #[derive(Debug, Default)]
@@ -30,9 +31,22 @@ pub struct Work {
     /// Runs of nvcc.
     pub compiles_planned: Counter,
     pub compiles_done: Counter,
+    is_given_up: AtomicBool,
 }
 
 impl Work {
+    /// From now on, listing files and compiling sources fail, and soon.
+    pub fn give_up(&self) {
+        self.is_given_up.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check_wanted(&self) -> Result<(), Fault> {
+        match self.is_given_up.load(Ordering::Relaxed) {
+            true => Err(Fault::new(FaultKind::Unreadable, "cancelled")),
+            false => Ok(()),
+        }
+    }
+
     pub fn pass(&self) -> Pass {
         *lock(&self.pass)
     }
