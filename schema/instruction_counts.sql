@@ -56,5 +56,7 @@ create table instruction_counts (
   -- The source of the first. NULL without `-lineinfo`.
   source_file text,
   -- The line in `source_file`.
-  line bigint
+  line bigint,
+  -- Whether they are matrix products at the FP8 rate.
+  is_fp8 boolean
 );

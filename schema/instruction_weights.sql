@@ -45,7 +45,9 @@ create table instruction_weights (
   -- Likewise.
   source_file text,
   -- Likewise.
-  line bigint
+  line bigint,
+  -- Likewise.
+  is_fp8 boolean
 ) as
 with depths as (
   select * exclude (loop_depth), loop_depth - cast(role = 'wait' as bigint) as loop_depth

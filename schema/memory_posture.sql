@@ -20,8 +20,8 @@ create table memory_posture (
   mangled text not null,
   -- Operations per global byte. NULL if there are no such bytes, or descriptors hold the sizes (TMA, tcgen05).
   flops_per_byte double,
-  -- Where most operations run: `tensor`, `fp64`, `fp16` or `fp32`. NULL if there are none.
-  unit text check (unit in ('tensor', 'fp64', 'fp16', 'fp32')),
+  -- Where most operations run: `tensor`, `fp8` (tensor cores at that rate), `fp64`, `fp16` or `fp32`. NULL if there are none.
+  unit text check (unit in ('tensor', 'fp8', 'fp64', 'fp16', 'fp32')),
   -- Bytes read from shared memory for each byte read from global memory.
   reuse double,
   -- The share of global bytes that are loaded, and not stored.
@@ -49,6 +49,7 @@ with marked as (
     bool_or(flops is null) as flops_unknown,
     sum(weight * flops) as flops,
     sum(weight * coalesce(flops, 1024)) filter (where category = 'tensor') as tensor,
+    sum(weight * coalesce(flops, 1024)) filter (where is_fp8) as fp8,
     sum(weight * flops) filter (where category = 'fp64') as fp64,
     sum(weight * flops) filter (where category = 'fp16') as fp16,
     sum(weight * flops) filter (where category = 'fp32') as fp32,
@@ -68,7 +69,8 @@ with marked as (
 select function_id, image_id, path, arch, name, mangled,
   case when not flops_unknown then round(flops / total, 3) end as flops_per_byte,
   case nullif(greatest(tensor, fp64, fp16, fp32), 0)
-    when tensor then 'tensor' when fp64 then 'fp64' when fp16 then 'fp16' when fp32 then 'fp32' end as unit,
+    when tensor then case when 2 * fp8 > tensor then 'fp8' else 'tensor' end
+    when fp64 then 'fp64' when fp16 then 'fp16' when fp32 then 'fp32' end as unit,
   case when not bytes_unknown then round(coalesce(shared, 0) / loaded, 2) end as reuse,
   round(100 * coalesce(loaded, 0) / total, 1) as load_pct,
   round(100 * coalesce(vectorized, 0) / total, 1) as vectorized_pct,

@@ -37,7 +37,7 @@ create table what_if (
   flops_per_byte double,
   -- Likewise.
   unit text,
-  -- The GPU's peak on that unit. Tensor work counts at the FP16 rate, and other FP16 work at the FP32 rate.
+  -- The GPU's peak on that unit. Tensor work other than FP8 counts at the FP16 rate, and other FP16 work at the FP32 rate.
   peak_tflops double,
   -- The intensity at which that peak meets the memory bandwidth.
   ridge_flops_per_byte double,
@@ -52,7 +52,7 @@ create table what_if (
 with paired as (
   select posture.*, gpus.name as gpu, gpus.arch as gpu_arch, sm_count, bandwidth_gbs,
     case when load_rule(posture.arch, gpus.arch) = 'native' then 'native' else 'projected' end as basis,
-    case unit when 'tensor' then tensor_tflops when 'fp64' then fp64_tflops else fp32_tflops end as peak_tflops,
+    case unit when 'tensor' then tensor_tflops when 'fp8' then fp8_tflops when 'fp64' then fp64_tflops else fp32_tflops end as peak_tflops,
     regs, threads, smem + coalesce(smem_dynamic, 0) as smem_total, barriers,
     launch_limits, block_shape, grid_shape, cluster_size
   from memory_posture as posture

@@ -23,6 +23,7 @@ pub(super) static TABLE: Table = Table::Functions {
             idiom: row.count.operation.idiom.map(|it| it.name()),
             width: row.count.operation.width.map(u16::from),
             flops: row.count.operation.flops,
+            is_fp8: row.count.operation.is_fp8,
             instrs: row.count.instrs,
             runs: super::source::runs(f, 0).map(|_| f64::from(row.count.runs) / f64::from(row.count.instrs)),
             pc: f.info().map(|_| pc_of(row.count.first)),

@@ -86,6 +86,8 @@ pub struct Operation {
     pub width: Option<NonZeroU16>,
     /// For each thread; `None` where a descriptor holds the shape.
     pub flops: Option<u32>,
+    /// Whether it is a matrix product at the FP8 rate.
+    pub is_fp8: bool,
 }
 
 impl Operation {
@@ -97,6 +99,7 @@ impl Operation {
             role: Role::Main,
             width: None,
             flops: Some(0),
+            is_fp8: false,
         }
     }
 
@@ -113,7 +116,8 @@ impl Operation {
         ]);
         let width = self.width.map_or(0, NonZeroU16::get);
         let flops = self.flops.map_or(0, |flops| u64::from(flops) << 1 | 1);
-        u128::from(names) | u128::from(width) << 32 | u128::from(flops) << 48
+        let work = flops << 1 | u64::from(self.is_fp8);
+        u128::from(names) | u128::from(width) << 32 | u128::from(work) << 48
     }
 
     pub fn with(self, detail: impl Into<Option<Detail>>) -> Self {
@@ -132,11 +136,12 @@ impl Operation {
     }
 
     /// A product of an m×k and a k×n matrix, which a warp or a warpgroup shares.
-    pub fn matrix_product(shape: Option<[u16; 3]>, by_warpgroup: bool) -> Self {
+    pub fn matrix_product(shape: Option<[u16; 3]>, by_warpgroup: bool, is_fp8: bool) -> Self {
         let threads = if by_warpgroup { 128 } else { 32 };
         let flops = shape.map(|shape| 2 * shape.map(u64::from).iter().product::<u64>() / threads);
-        Self::new(Category::Tensor)
+        let product = Self::new(Category::Tensor)
             .with(by_warpgroup.then_some(Detail::Wgmma))
-            .doing(flops.and_then(|flops| flops.try_into().ok()))
+            .doing(flops.and_then(|flops| flops.try_into().ok()));
+        Self { is_fp8, ..product }
     }
 }

@@ -162,9 +162,11 @@ fn matrix(instruction: &Instruction) -> Operation {
             .map(|side| side.parse().ok());
         Some([sides.next()??, sides.next()??, sides.next()??])
     });
+    let is_fp8 = (instruction.modifiers.split('.'))
+        .any(|it| matches!(it, "e4m3" | "e5m2" | "kind::f8f6f4" | "kind::mxf8f6f4"));
     match (&*instruction.opcode, modifiers(instruction).next()) {
-        ("mma", _) | (_, Some("mma")) => Operation::matrix_product(shape, false),
-        (_, Some("mma_async")) => Operation::matrix_product(shape, true),
+        ("mma", _) | (_, Some("mma")) => Operation::matrix_product(shape, false, is_fp8),
+        (_, Some("mma_async")) => Operation::matrix_product(shape, true, is_fp8),
         // The bytes of a fragment depend on its shape, its type and the architecture.
         ("wmma", _) => access(instruction).moving(None),
         (_, Some("ld" | "st" | "cp")) => Operation::new(Category::Move),

@@ -72,7 +72,8 @@ fn classify(code: &Code, index: usize) -> Option<Operation> {
                 .modifiers
                 .iter()
                 .find_map(|it| shape(it));
-            Operation::matrix_product(shape, opcode.ends_with("GMMA"))
+            let is_fp8 = matches!(opcode, "QMMA" | "QGMMA" | "UTCQMMA");
+            Operation::matrix_product(shape, opcode.ends_with("GMMA"), is_fp8)
         }
         class @ (Class::Load | Class::Store | Class::Atomic | Class::Copy) => {
             access(code, index, opcode, class)?
