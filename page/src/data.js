@@ -38,8 +38,14 @@ export function rows(name, functionId) {
 
 export const kernels = rows("kernels");
 
-/** The kernels that have a page of their own. */
-export const detailed = new Map(kernels.filter((k) => k.is_shown).map((k) => [k.function_id, k]));
+/** The functions whose code the page holds: some kernels, and what those call. */
+export const detailed = new Set([...kernels.filter((k) => k.is_shown), ...rows("callees")].map((f) => f.function_id));
+
+/** The distinct texts in the columns with this name. @param {string} column */
+export function textsOf(column) {
+  const cells = Object.values(page.datasets).flatMap(({ columns }) => columns[column]?.cells ?? []);
+  return [...new Set(cells)].flatMap((index) => (index === null ? [] : page.texts[Number(index)]));
+}
 
 /**
  * A dataset's query after those that make the tables that it reads, ready for `cuxray sql`.

@@ -1,9 +1,12 @@
 // Two builds: what got worse, the other changes, then the instructions that differ.
 
+import { changed, go, param } from "#address";
+import { again, commandBox } from "#command";
 import { rows } from "#data";
-import { fill, h } from "#dom";
-import { count, hex, kernelName, UNKNOWN, words } from "#format";
-import { badge, empty, panel, tiles } from "#panel";
+import { h } from "#dom";
+import { count, hex, UNKNOWN, words } from "#format";
+import { kernelName } from "#names";
+import { badge, empty, noKernels, panel, tiles } from "#panel";
 import { table } from "#table";
 
 /** @typedef {Datasets["diff_changes"]} Change */
@@ -38,8 +41,8 @@ function stepRow({ hunk, change, old_pc, old_text, new_pc, new_text }, index, st
   );
 }
 
-/** @param {Change} kernel @param {Step[]} steps */
-function instructionDiff({ name, arch }, steps) {
+/** @param {Step[]} steps */
+function instructionDiff(steps) {
   const list = h("div", { class: "code steps", tabindex: 0 });
   const showMore = () => {
     const from = list.childElementCount;
@@ -48,51 +51,72 @@ function instructionDiff({ name, arch }, steps) {
   };
   const more = h("button", { class: "more", click: showMore }, "Show more");
   showMore();
-  return [h("div", { class: "title" }, h("h3", {}, kernelName(name)), badge(arch)), list, more];
+  return [list, more];
+}
+
+/** @param {Change[]} changes */
+const chips = (changes) => h("p", { class: "chips" }, changes.map(chip));
+
+/** @param {Change[]} changes @param {Step[] | undefined} steps @param {boolean} isCut Whether `--top` left kernels out. */
+function instructionsPanel(changes, steps, isCut) {
+  const [{ name, arch, rank }] = changes;
+  const isPaired = !changes.some(({ metric }) => ["added", "removed"].includes(metric));
+  const absent =
+    isCut && isPaired
+      ? [
+          h(
+            "p",
+            {},
+            "Its instructions are not in this page. This writes one with all that differ, down to this kernel:",
+          ),
+          commandBox(again("diff", {}, "--top", String(rank), "-o", "changes.html")),
+        ]
+      : empty(isPaired ? "No instruction reads differently." : "Only one build has it.");
+  const note = steps && "Old on the left, new on the right; ~ marks a change of registers alone.";
+  return panel(
+    { title: "Instructions", from: ["diff_steps"], note },
+    h("div", { class: "title" }, h("h3", {}, kernelName(name)), badge(arch)),
+    chips(changes),
+    steps ? instructionDiff(steps) : absent,
+  );
+}
+
+/** @param {string} title @param {string} id @param {Change[][]} members */
+function changesPanel(title, id, members) {
+  /** @param {Change[]} changes */
+  const show = (changes) => [
+    h("button", { class: "link", click: () => go(changed({ kernel: changes[0].rank })) }, kernelName(changes[0].name)),
+    chips(changes),
+  ];
+  const listing = table(
+    [
+      { label: "Kernel", kind: "wide", value: ([first]) => first.name, show },
+      { label: "Target", value: ([first]) => first.arch },
+    ],
+    members,
+    {
+      id,
+      pageRows: 10,
+      search: members.length > 10 ? { hint: "Search names", text: ([{ name }]) => name } : undefined,
+    },
+  );
+  return members.length > 0 && panel({ title, from: ["diff_changes"] }, listing);
 }
 
 export function diffView() {
   const [summary] = rows("diff_summary");
   const worse = summary.regressed + summary.dropped;
+  if (!(summary.matched + summary.added + summary.removed + worse)) {
+    return panel({ title: "Changes", from: ["diff_summary"] }, noKernels());
+  }
   const steps = d3.group(rows("diff_steps"), (step) => step.rank);
-  const kernels = [...d3.group(rows("diff_changes"), (change) => change.rank).values()];
-  const instructions = h("div", { tabindex: -1 }, empty("No instruction reads differently."));
-
-  /** @param {Change} kernel */
-  const show = (kernel) => fill(instructions, instructionDiff(kernel, steps.get(kernel.rank) ?? []));
-  /** @param {Change[]} changes */
-  const name = ([first]) => {
-    const click = () => {
-      show(first);
-      instructions.focus();
-    };
-    return steps.has(first.rank)
-      ? h("button", { class: "link", click }, kernelName(first.name))
-      : kernelName(first.name);
-  };
-  /** @param {string} title @param {Change[][]} members */
-  const section = (title, members) => {
-    const listing = table(
-      [
-        {
-          label: "Kernel",
-          kind: "wide",
-          value: ([first]) => first.name,
-          show: (changes) => [name(changes), h("p", { class: "chips" }, changes.map(chip))],
-        },
-        { label: "Target", value: ([first]) => first.arch },
-      ],
-      members,
-      10,
-    );
-    return members.length > 0 && panel({ title, from: ["diff_changes"] }, listing.element);
-  };
-
-  const first = kernels.find(([{ rank }]) => steps.has(rank));
-  if (first) show(first[0]);
-  const isWorse = (/** @type {Change[]} */ changes) => changes.some((change) => change.regression);
-  const scope = steps.size < summary.changed ? ` This page has those of ${count(steps.size)} kernels; see --top.` : "";
-  const note = `Old on the left, new on the right; ~ marks a change of registers alone. Choose a kernel above.${scope}`;
+  const byRank = d3.group(rows("diff_changes"), (change) => change.rank);
+  const kernels = [...byRank.values()];
+  const wanted = byRank.get(Number(param("kernel")));
+  const chosen = wanted ?? kernels.find(([{ rank }]) => steps.has(rank));
+  const instructions = chosen && instructionsPanel(chosen, steps.get(chosen[0].rank), steps.size < summary.changed);
+  instructions?.toggleAttribute("data-wanted", Boolean(wanted));
+  const byIsWorse = d3.group(kernels, (changes) => changes.some((change) => change.regression));
   return [
     tiles([
       { label: "Kernels worse", value: count(worse), tone: worse > 0 && "bad" },
@@ -101,11 +125,8 @@ export function diffView() {
       { label: "Added", value: count(summary.added) },
       { label: "Removed", value: count(summary.removed) },
     ]),
-    section("What got worse", kernels.filter(isWorse)),
-    section(
-      "Other changes",
-      kernels.filter((changes) => !isWorse(changes)),
-    ),
-    panel({ title: "Instructions", from: ["diff_steps"], note: steps.size > 0 && note }, instructions),
+    changesPanel("What got worse", "worse", byIsWorse.get(true) ?? []),
+    changesPanel("Other changes", "other", byIsWorse.get(false) ?? []),
+    instructions,
   ];
 }

@@ -33,6 +33,18 @@ export function fill(element, ...children) {
   element.replaceChildren(fragment);
 }
 
+/** @type {(() => void)[]} */
+const waiting = [];
+
+/** Puts off what needs an element's size until the view is in the document. @param {() => void} work */
+export const whenLaidOut = (work) => waiting.push(work);
+
+/** As `fill`, and then does what was put off. @param {Element} element @param {(Child | Child[])[]} children */
+export function mount(element, ...children) {
+  fill(element, ...children);
+  for (const work of waiting.splice(0)) work();
+}
+
 /**
  * A box that is drawn again whenever its width changes.
  * @param {(width: number) => Child | Child[]} draw
@@ -41,14 +53,29 @@ export function fill(element, ...children) {
 export function responsive(draw, attributes = {}) {
   const box = h("div", { class: "chart", ...attributes });
   let drawnAt = 0;
-  const observer = new ResizeObserver(() =>
-    requestAnimationFrame(() => {
-      if (!box.isConnected) return observer.disconnect();
-      if (box.clientWidth === drawnAt) return;
-      drawnAt = box.clientWidth;
-      fill(box, draw(drawnAt));
-    }),
-  );
+  const fit = () => {
+    if (!box.isConnected) return observer.disconnect();
+    if (box.clientWidth === drawnAt) return;
+    drawnAt = box.clientWidth;
+    fill(box, draw(drawnAt));
+  };
+  const observer = new ResizeObserver(() => requestAnimationFrame(fit));
   observer.observe(box);
+  whenLaidOut(fit);
   return box;
+}
+
+/**
+ * @param {string} label
+ * @param {[value: string, text: string][]} options
+ * @param {string} chosen
+ * @param {(value: string) => void} choose
+ */
+export function select(label, options, chosen, choose) {
+  const menu = h(
+    "select",
+    { change: () => choose(menu.value), "aria-label": label },
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
+  return menu;
 }

@@ -2,9 +2,9 @@
 
 import { detailed, kernels, page, rows } from "#data";
 import { h } from "#dom";
-import { count, place, words } from "#format";
-import { badge, empty, kernelLink, panel } from "#panel";
-import { search, table } from "#table";
+import { about, count, hex, place, words } from "#format";
+import { badge, empty, kernelLink, noKernels, panel } from "#panel";
+import { table } from "#table";
 
 /** @typedef {Datasets["findings"]} Finding */
 
@@ -15,50 +15,62 @@ const TONES = { high: "bad", medium: "warn" };
 const severity = (finding) => badge(finding.severity, TONES[finding.severity]);
 
 /** @param {Finding} finding */
-const explanation = (finding) => [h("p", {}, finding.evidence), h("p", { class: "note" }, finding.suggestion)];
+const gain = ({ speedup }) => speedup !== null && badge(`about ${about(speedup)}× faster if fixed`, "good");
+
+/** @param {{evidence: string, suggestion: string}} finding */
+export const explanation = ({ evidence, suggestion }) => [h("p", {}, evidence), h("p", { class: "note" }, suggestion)];
 
 /** What the list leaves out. @param {Finding[]} findings */
 function scopeOf(findings) {
   const total = findings[0]?.total ?? 0;
   if (total > findings.length) return ` This page has ${count(findings.length)} of ${count(total)}.`;
-  if (page.command === "advise" || detailed.size === kernels.length) return "";
-  return ` Only the ${count(detailed.size)} kernels with detail were examined; cuxray advise examines all.`;
+  if (page.command === "advise" || kernels.every((kernel) => kernel.is_shown)) return "";
+  return ` Only the ${count(detailed.size)} kernels with their code here were examined; cuxray advise examines all.`;
 }
 
 export function findingsView() {
   const findings = rows("findings");
+  const variants = new Map(rows("variants").map(({ function_id, defines }) => [function_id, defines]));
+  /** @param {Finding} finding */
+  const account = (finding) => [
+    kernelLink(finding, finding.pc === null ? { line: finding.line } : { pc: hex(finding.pc) }),
+    h("p", { class: "note" }, variants.get(finding.function_id)),
+    ...explanation(finding),
+    gain(finding),
+  ];
   const listing = table(
     [
       { label: "Severity", value: (f) => -f.score, show: severity },
       { label: "Rule", value: (f) => words(f.rule) },
-      { label: "Kernel", kind: "wide", value: (f) => f.name, show: (f) => [kernelLink(f), ...explanation(f)] },
+      { label: "Kernel", kind: "wide", value: (f) => f.name, show: account },
       { label: "Target", value: (f) => f.arch },
       { label: "Where", value: place },
       { label: "Score", kind: "number", value: (f) => f.score, show: (f) => f.score?.toFixed(1) },
     ],
     findings,
+    { search: { hint: "Search kernels and rules", text: (f) => `${f.name} ${f.rule} ${words(f.rule)} ${f.arch}` } },
   );
-  const scope = scopeOf(findings);
-  return panel(
-    {
-      title: "Findings",
-      from: ["findings"],
-      note: `Ranked by the estimated share of a kernel's cost at stake.${scope}`,
-    },
-    findings.length
-      ? [
-          search(
-            listing,
-            (/** @type {Finding} */ f) => `${f.name} ${words(f.rule)} ${f.arch}`,
-            "Search kernels and rules",
-          ),
-          listing.element,
-        ]
-      : empty("No rule found anything to fix."),
-  );
+  const note = `Ranked by the estimated share of a kernel's cost at stake.${scopeOf(findings)}`;
+  const none = kernels.length || page.command === "advise" ? empty("No rule found anything to fix.") : noKernels();
+  return panel({ title: "Findings", from: ["findings"], note }, findings.length ? listing : none);
 }
 
-/** @param {Kernel} kernel @param {(pc: number) => void} reveal */
+/** @param {Finding[]} findings @param {(pc: number) => void} [reveal] */
+export function findingList(findings, reveal) {
+  /** @param {Finding} finding */
+  const item = (finding) => {
+    const { pc, rule } = finding;
+    const where =
+      reveal && pc !== null
+        ? h("button", { class: "link", click: () => reveal(pc) }, place(finding))
+        : h("span", { class: "note" }, place(finding));
+    const head = h("div", {}, severity(finding), h("b", {}, words(rule)), where, gain(finding));
+    return h("li", {}, head, explanation(finding));
+  };
+  return h("ul", { class: "findings" }, findings.map(item));
+}
+
+/** @param {OfKernel} kernel @param {(pc: number) => void} reveal */
 export function diagnosisPanel({ function_id }, reveal) {
   const [diagnosis] = rows("diagnoses", function_id);
   const findings = rows("findings", function_id);
@@ -67,18 +79,12 @@ export function diagnosisPanel({ function_id }, reveal) {
     diagnosis?.secondary_bottleneck && `Next: ${diagnosis.secondary_bottleneck}.`,
     diagnosis?.archetype && `Pattern: ${diagnosis.archetype}.`,
   ];
-  /** @param {Finding} finding */
-  const item = (finding) => {
-    const { pc } = finding;
-    const link = pc !== null && h("button", { class: "link", click: () => reveal(pc) }, place(finding));
-    return h("li", {}, h("div", {}, severity(finding), h("b", {}, words(finding.rule)), link), explanation(finding));
-  };
   return panel(
     { title: "Diagnosis", from: ["diagnoses", "findings"], span: 4 },
     diagnosis?.primary_bottleneck && h("p", { class: "verdict" }, diagnosis.primary_bottleneck),
     h("p", { class: "note" }, facts.filter(Boolean).join(" ")),
     findings.length
-      ? h("ul", { class: "findings", tabindex: 0 }, findings.map(item))
+      ? h("div", { class: "diagnosis", tabindex: 0 }, findingList(findings, reveal))
       : empty("No rule found anything to fix."),
   );
 }

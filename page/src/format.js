@@ -1,11 +1,10 @@
 // Values as people read them. Unknown is a dash, never 0.
 
-import { h } from "#dom";
-
 export const UNKNOWN = "–";
 
 const whole = new Intl.NumberFormat("en");
 const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @param {Maybe<number> | undefined} n */
 export const count = (n) => (typeof n === "number" ? whole.format(n) : UNKNOWN);
@@ -13,8 +12,14 @@ export const count = (n) => (typeof n === "number" ? whole.format(n) : UNKNOWN);
 /** @param {Maybe<number>} n */
 export const about = (n) => (n === null ? UNKNOWN : rough.format(n));
 
+/** Such as 1.2M. @param {number} n */
+export const compact = (n) => short.format(n);
+
 /** @param {Maybe<number> | undefined} n */
-export const percent = (n) => (typeof n === "number" ? `${+n.toFixed(1)}%` : UNKNOWN);
+export function percent(n) {
+  if (typeof n !== "number") return UNKNOWN;
+  return n > 0 && n < 0.05 ? "<0.1%" : `${+n.toFixed(1)}%`;
+}
 
 /** @param {Maybe<number>} pc */
 export const hex = (pc) => pc?.toString(16).padStart(4, "0") ?? "";
@@ -23,7 +28,7 @@ export const hex = (pc) => pc?.toString(16).padStart(4, "0") ?? "";
 export const words = (identifier) => identifier.replaceAll("_", " ");
 
 /** @param {number} n @param {string} noun */
-export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const counted = (n, noun, plural = `${noun}s`) => `${count(n)} ${n === 1 ? noun : plural}`;
 
 /** @param {Maybe<number>} n */
 export function bytes(n) {
@@ -32,6 +37,19 @@ export function bytes(n) {
   return unit ? `${(n / 1024 ** unit).toFixed(1)} ${"KMGT"[unit - 1]}iB` : `${n} B`;
 }
 
+/** @param {Maybe<number> | undefined} ns */
+export function nanoseconds(ns) {
+  if (typeof ns !== "number") return UNKNOWN;
+  const unit = Math.min(3, Math.floor(Math.log10(Math.max(1, +ns.toPrecision(3))) / 3));
+  return `${about(ns / 1000 ** unit)} ${["ns", "µs", "ms", "s"][unit]}`;
+}
+
+/** @param {Maybe<number> | undefined} us */
+export const microseconds = (us) => nanoseconds(typeof us === "number" ? 1000 * us : null);
+
+/** @param {string} arch */
+export const smOf = (arch) => Number(arch?.replace(/\D/g, ""));
+
 /** @param {string} path */
 export const fileName = (path) => path.split(/[/\\!]/).findLast(Boolean) ?? path;
 
@@ -39,26 +57,4 @@ export const fileName = (path) => path.split(/[/\\!]/).findLast(Boolean) ?? path
 export function place({ source_file, line, pc }) {
   if (source_file !== null && line !== null) return `${fileName(source_file)}:${line}`;
   return typeof pc === "number" ? `0x${hex(pc)}` : "";
-}
-
-/**
- * A C++ name's own part and its template arguments, without return type, parameters or inner namespaces.
- * @param {string} name
- */
-export function nameParts(name) {
-  let end = name.length;
-  if (name.endsWith(")")) {
-    let depth = 0;
-    do depth += Number(name[--end] === ")") - Number(name[end] === "(");
-    while (depth > 0 && end > 0);
-  }
-  const bare = name.slice(0, end || undefined).replace(/^void |\(anonymous namespace\)::/g, "");
-  const open = bare.indexOf("<");
-  return open > 0 ? [bare.slice(0, open), bare.slice(open).replace(/\w+::/g, "")] : [bare, ""];
-}
-
-/** @param {string} name */
-export function kernelName(name) {
-  const [own, args] = nameParts(name);
-  return h("span", { class: "name", title: name }, h("b", {}, own), args);
 }

@@ -1,5 +1,6 @@
 // The GPU that every what-if is about.
 
+import { amend, param } from "#address";
 import { rows } from "#data";
 import { h } from "#dom";
 import { badge } from "#panel";
@@ -13,9 +14,9 @@ const firstOfArch = d3.rollup(
   (gpu) => gpu.arch,
 );
 const fits = new Map(rows("fits").map((fit) => [launchKey(fit.device, fit), fit]));
+const byName = d3.index(gpus, (gpu) => gpu.name);
 
-/** @type {Datasets["gpus"] | undefined} */
-export let chosen;
+export const chosenGpu = () => byName.get(param("gpu") ?? "");
 
 /** @param {string | undefined} device @param {Pick<Kernel, "regs" | "block" | "smem_total" | "barriers" | "launch_limits">} launch */
 function launchKey(device, { regs, block, smem_total, barriers, launch_limits }) {
@@ -23,7 +24,7 @@ function launchKey(device, { regs, block, smem_total, barriers, launch_limits })
 }
 
 /** The chosen GPU, else one of the architecture that the kernel was built for. @param {Kernel} kernel */
-export const gpuFor = (kernel) => chosen ?? firstOfArch.get(ownArch.get(kernel.arch) ?? "");
+export const gpuFor = (kernel) => chosenGpu() ?? firstOfArch.get(ownArch.get(kernel.arch) ?? "");
 
 /** @param {Kernel} kernel */
 export const fitOf = (kernel) => fits.get(launchKey(gpuFor(kernel)?.arch, kernel));
@@ -42,13 +43,13 @@ export function basisBadge(kernel) {
 export function gpuSelector(changed) {
   const groups = d3.groups(gpus, (gpu) => `${gpu.generation} · ${gpu.arch}`);
   const change = () => {
-    chosen = gpus.find((gpu) => gpu.name === select.value);
+    amend({ gpu: select.value });
     changed();
   };
   const select = h(
     "select",
-    { change },
-    h("option", { value: "" }, "As built"),
+    { change, "aria-label": "GPU" },
+    h("option", { value: "" }, "GPU: as built"),
     groups.map(([label, members]) =>
       h(
         "optgroup",
@@ -57,5 +58,5 @@ export function gpuSelector(changed) {
       ),
     ),
   );
-  return h("label", {}, "GPU", select);
+  return select;
 }

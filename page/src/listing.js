@@ -1,166 +1,86 @@
 // Source lines beside the SASS that they became. Choosing either marks the other.
 
-import { page } from "#data";
-import { fill, h } from "#dom";
-import { counted, fileName, hex, percent, place, words } from "#format";
-import { meter, panel } from "#panel";
+import { page, rows } from "#data";
+import { fill, h, whenLaidOut } from "#dom";
+import { findingList } from "#findings";
+import { count, counted, hex, percent, place, words } from "#format";
+import { panel } from "#panel";
+import { isSameLine, sassPane, sourcePane } from "#panes";
 
-const [ROW_HEIGHT, ROWS_IN_SIGHT] = [20, 18];
+/** @typedef {import("#cursor").Cursor} Cursor */
 
-/** @param {Located} a @param {Located} b */
-const isSameLine = (a, b) => a.line !== null && a.line === b.line && a.source_file === b.source_file;
-
-/** The share of the stall samples that these hold, if it is notable. @param {Instruction[]} code */
-function stalls(code) {
-  const share = d3.sum(code, (instruction) => instruction.stall_pct);
-  const reason = d3.greatest(code, (instruction) => instruction.stall_pct ?? 0)?.stall_reason ?? "";
-  return share >= 1 && h("span", { class: "bad", title: "Of all stall samples" }, `${percent(share)} ${words(reason)}`);
+/** Buttons to the spill before and the one after, which go round at the ends. @param {Instruction[]} code @param {Cursor} cursor */
+function spillWalk(code, cursor) {
+  const spills = d3.range(code.length).filter((index) => code[index].is_spill);
+  if (!spills.length) return undefined;
+  const previous = () => cursor.move(spills.findLast((index) => index < cursor.index) ?? spills[spills.length - 1]);
+  const next = () => cursor.move(spills.find((index) => index > cursor.index) ?? spills[0]);
+  const position = h("output", { class: "bad" });
+  cursor.follow(() => {
+    const nth = spills.indexOf(cursor.index) + 1;
+    fill(position, nth ? `Spill ${count(nth)} of ${count(spills.length)}` : counted(spills.length, "spill"));
+  });
+  const element = h(
+    "span",
+    { class: "walk" },
+    position,
+    h("button", { class: "quiet", click: previous, title: "Or press P", "aria-label": "Previous spill" }, "↑"),
+    h("button", { class: "quiet", click: next, title: "Or press N", "aria-label": "Next spill" }, "↓"),
+  );
+  return { element, previous, next };
 }
 
-/** @param {Instruction[]} code @param {(pc: number) => void} choose */
-function sourceLines(code, choose) {
-  const located = code.filter((instruction) => instruction.line !== null);
-  return d3
-    .groups(located, (instruction) => instruction.source_file ?? "")
-    .flatMap(([file, inFile]) => {
-      const [byLine, texts] = [d3.group(inFile, (instruction) => instruction.line ?? 0), page.sources[file] ?? {}];
-      const near = [...byLine.keys()].flatMap((line) => [line - 1, line + 1]).filter((line) => line in texts);
-      const lines = d3.sort(new Set([...byLine.keys(), ...near])).map((line, index, all) => {
-        const own = byLine.get(line) ?? [];
-        const spills = own.filter((instruction) => instruction.is_spill).length;
-        // Each click goes on to the line's next run of instructions.
-        const starts = own.filter(({ pc }, at) => own[at - 1]?.pc !== pc - 16);
-        let clicks = 0;
-        const click = () => choose(starts[clicks++ % starts.length].pc);
-        const element = h(
-          "button",
-          { class: index && all[index - 1] !== line - 1 ? "row gap" : "row", disabled: !own.length, click },
-          h("span", { class: "gutter" }, line),
-          h("span", { class: "text", title: texts[line] }, texts[line] ?? `${fileName(file)}:${line}`),
-          spills > 0 && h("span", { class: "bad" }, counted(spills, "spill")),
-          stalls(own),
-          h(
-            "span",
-            { class: "gutter", title: "Most live registers" },
-            d3.max(own, (i) => i.live_regs),
-          ),
-        );
-        return { source_file: file, line, element };
-      });
-      return [{ source_file: file, line: null, element: h("h3", { title: file }, fileName(file)) }, ...lines];
-    });
+/** All that is known of an instruction, in full. @param {Instruction} instruction */
+function describe(instruction) {
+  const { pc, text, live_regs, loop_depth, executed, share_pct, stall_reason, is_measured } = instruction;
+  const facts = [
+    instruction.line !== null && place(instruction),
+    live_regs !== null && `${live_regs} live`,
+    loop_depth && `loop depth ${loop_depth}`,
+    executed !== null && `warps execute it ${counted(executed, "time")}`,
+    share_pct && `${percent(share_pct)} of the ${is_measured ? "stall samples" : "estimated time"}`,
+    stall_reason && `mostly ${words(stall_reason)}`,
+  ];
+  const code = h("code", {}, `${hex(pc)} ${text ?? "(unknown)"}`);
+  return h("p", {}, code, " ", h("span", { class: "note" }, facts.filter(Boolean).join(" · ")));
 }
 
-/** @param {Kernel} kernel @param {Instruction[]} code */
-export function listingPanel(kernel, code) {
-  const top = Math.max(kernel.regs ?? 1, d3.max(code, (instruction) => instruction.live_regs) ?? 1);
-  const lines = sourceLines(code, (pc) => choose(indexOf(pc)));
-  const source = h(
-    "div",
-    { class: "code source" },
-    lines.map(({ element }) => element),
-  );
-  const sheet = h("div", { style: `height: ${code.length * ROW_HEIGHT}px` });
-  const sass = h(
-    "div",
-    { class: "code sass", role: "listbox", "aria-label": "SASS", tabindex: 0, scroll: draw, keydown },
-    sheet,
-  );
-  let chosen = -1;
-
-  /** @param {number} pc */
-  const indexOf = (pc) => d3.bisector((/** @type {Instruction} */ i) => i.pc).left(code, pc);
-
-  /** @param {number} index */
-  function row(index) {
-    const instruction = code[index];
-    const { pc, text, live_regs, loop_depth, is_spill } = instruction;
-    const [, guard, opcode, operands] = /^(@\S+ )?(\S*)(.*)$/s.exec(text ?? "(unknown)") ?? [];
-    const isMarked = chosen >= 0 && isSameLine(instruction, code[chosen]);
-    return h(
-      "div",
-      {
-        id: `pc-${pc}`,
-        class: isMarked ? "row marked" : "row",
-        role: "option",
-        "aria-selected": String(index === chosen),
-        title: place(instruction),
-        style: `top: ${index * ROW_HEIGHT}px`,
-        click: () => choose(index),
-      },
-      h("span", { class: "gutter" }, hex(pc)),
-      h("span", { class: "nest", style: `width: ${4 * Math.min(4, loop_depth ?? 0)}px` }),
-      h("span", { class: is_spill ? "text bad" : "text" }, guard, h("b", {}, opcode), operands),
-      stalls([instruction]),
-      h("span", { class: "gutter" }, live_regs),
-      meter((live_regs ?? 0) / top),
-    );
-  }
-
-  function draw() {
-    const first = Math.floor(sass.scrollTop / ROW_HEIGHT);
-    fill(
-      sheet,
-      d3.range(Math.max(0, first - ROWS_IN_SIGHT), Math.min(code.length, first + 2 * ROWS_IN_SIGHT)).map(row),
-    );
-  }
-
-  /** @param {HTMLElement} pane @param {number} offset */
-  function bringIntoSight(pane, offset) {
-    const below = offset - pane.scrollTop;
-    if (below < 0 || below > pane.clientHeight - ROW_HEIGHT) pane.scrollTop = offset - 6 * ROW_HEIGHT;
-  }
-
-  /** @param {number} index */
-  function choose(index) {
-    chosen = Math.max(0, Math.min(code.length - 1, index));
-    bringIntoSight(sass, chosen * ROW_HEIGHT);
-    sass.setAttribute("aria-activedescendant", `pc-${code[chosen].pc}`);
-    draw();
-    for (const line of lines) {
-      if (line.element.classList.toggle("marked", isSameLine(line, code[chosen])))
-        bringIntoSight(source, line.element.offsetTop);
-    }
-  }
-
-  /** @param {Event} event */
-  function keydown(event) {
-    /** @type {Record<string, number>} */
-    const steps = {
-      ArrowDown: 1,
-      ArrowUp: -1,
-      PageDown: ROWS_IN_SIGHT,
-      PageUp: -ROWS_IN_SIGHT,
-      End: Infinity,
-      Home: -Infinity,
-    };
-    const step = event instanceof KeyboardEvent && steps[event.key];
-    if (!step) return;
-    event.preventDefault();
-    choose(chosen + step);
-  }
-
-  // Once the panes have a size, they open at the worst stall, or else at the peak of pressure.
-  const first = d3.maxIndex(code, (i) => i.stall_pct ?? i.live_regs ?? 0);
-  requestAnimationFrame(() => chosen < 0 && code.length > 0 && choose(first));
-  const hasText = lines.some(({ source_file }) => source_file in page.sources);
-  const advice = hasText
+/** @param {Instruction[]} code */
+function advice(code) {
+  const files = new Set(code.flatMap(({ source_file }) => source_file ?? []));
+  if (!files.size) return "Build with -lineinfo to see source lines.";
+  const hasText = [...files].some((file) => Object.hasOwn(page.sources, file));
+  return hasText
     ? "Choose a line or an instruction to see the other."
     : "To see the source here, name its folder with --source-root.";
-  const note = lines.length
-    ? `${advice} Live registers are on the right.`
-    : "Build with -lineinfo to see source lines. Live registers are on the right.";
+}
+
+/** @param {OfKernel} kernel @param {Instruction[]} code @param {Cursor} cursor */
+export function listingPanel({ function_id }, code, cursor) {
+  const findings = rows("findings", function_id);
+  const [walk, chosen] = [spillWalk(code, cursor), h("div", { class: "chosen", role: "status" })];
+  const panes = h("div", { class: "panes" }, sourcePane(code, cursor), sassPane(code, cursor));
   const element = panel(
-    { title: "Source and SASS", from: ["code"], note },
-    h("div", { class: "panes" }, lines.length > 0 && source, sass),
+    { title: "Source and SASS", from: ["code", "samples", "executions"], note: advice(code), tools: walk?.element },
+    panes,
+    chosen,
   );
-  return {
-    element,
-    /** @param {number} pc */
-    reveal(pc) {
-      choose(indexOf(pc));
-      element.scrollIntoView({ block: "nearest" });
-      sass.focus({ preventScroll: true });
-    },
-  };
+  element.toggleAttribute("data-wanted", cursor.isNamed);
+  element.addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey, repeat }) => {
+    if (ctrlKey || metaKey || altKey || repeat) return;
+    if (key.toLowerCase() === "n") walk?.next();
+    if (key.toLowerCase() === "p") walk?.previous();
+  });
+  cursor.follow((reveals) => {
+    const instruction = code[cursor.index];
+    const here = findings.filter((finding) =>
+      finding.pc === null ? isSameLine(finding, instruction) : finding.pc === instruction.pc,
+    );
+    fill(chosen, describe(instruction), here.length > 0 && findingList(here));
+    if (!reveals) return;
+    element.scrollIntoView({ block: "nearest" });
+    /** @type {HTMLElement} */ (panes.lastElementChild).focus({ preventScroll: true });
+  });
+  whenLaidOut(() => cursor.glide(cursor.index));
+  return element;
 }

@@ -1,14 +1,14 @@
 // Live registers along the code, with loops and spills beneath.
 
 import { rows } from "#data";
-import { h, responsive } from "#dom";
-import { counted, hex, place } from "#format";
+import { fill, h, responsive } from "#dom";
+import { count, counted, hex, place } from "#format";
 import { empty, legend, panel } from "#panel";
 
 const [HEIGHT, LANE_HEIGHT, MOST_LANES] = [280, 11, 4];
 
-/** @param {Kernel} kernel @param {Instruction[]} code @param {(pc: number) => void} reveal */
-export function pressurePanel(kernel, code, reveal) {
+/** @param {Pick<Kernel, "function_id" | "regs">} kernel @param {Instruction[]} code @param {import("#cursor").Cursor} cursor */
+export function pressurePanel(kernel, code, cursor) {
   const key = legend([
     ["accent", "live registers"],
     ["bad", "spills"],
@@ -24,10 +24,21 @@ export function pressurePanel(kernel, code, reveal) {
   if (!peak?.live_regs) return panel(head, empty("Pressure is unknown: the code could not be followed."));
   const loops = rows("loops", kernel.function_id).filter((loop) => loop.depth <= MOST_LANES);
   const top = Math.max(peak.live_regs, kernel.regs ?? 0);
+  const allocated = kernel.regs === null ? [] : [kernel.regs];
   // The lanes lie below 0 on the scale of registers.
   const lane = (top * LANE_HEIGHT) / (HEIGHT - 90);
   const lanes = 1.6 + (d3.max(loops, (loop) => loop.depth) ?? 0);
   const end = code[code.length - 1].pc + 16;
+
+  const [marker, caption] = [h("i", { class: "marker" }), h("span", { class: "reading" })];
+  /** @type {(pc: number) => number} */
+  let xOf = () => 0;
+  const mark = () => {
+    const instruction = code[cursor.index];
+    marker.style.left = `${xOf(instruction.pc)}px`;
+    fill(caption, `${count(instruction.live_regs)} live at 0x${hex(instruction.pc)}`);
+  };
+  cursor.follow(mark);
 
   /** @param {number} width */
   const draw = (width) => {
@@ -65,8 +76,8 @@ export function pressurePanel(kernel, code, reveal) {
           stroke: "var(--accent)",
           strokeWidth: 1.25,
         }),
-        Plot.ruleY([kernel.regs], { strokeDasharray: "4 3", strokeOpacity: 0.7 }),
-        Plot.text([kernel.regs], {
+        Plot.ruleY(allocated, { strokeDasharray: "4 3", strokeOpacity: 0.7 }),
+        Plot.text(allocated, {
           y: (regs) => regs,
           text: (regs) => `${regs} allocated`,
           frameAnchor: "right",
@@ -89,13 +100,24 @@ export function pressurePanel(kernel, code, reveal) {
         Plot.tip(points, Plot.pointerX({ x: "pc", y: "live_regs", title: describe, lineWidth: 40 })),
       ],
     });
-    chart.addEventListener("click", () => chart.value && reveal(chart.value.pc));
-    return chart;
+    xOf = (pc) => chart.scale("x")?.apply(pc);
+    mark();
+    /** @param {Event} event */
+    const click = (event) => {
+      const pc = chart.scale("x")?.invert?.(d3.pointer(event, chart)[0]);
+      // Among the spills' marks, it is the nearest spill that is meant.
+      const isBelow = chart.scale("y")?.invert?.(d3.pointer(event, chart)[1]) < 0 && spills.length > 0;
+      cursor.move(cursor.indexOf(d3.least(isBelow ? spills : points, (i) => Math.abs(i.pc - pc))?.pc ?? pc));
+    };
+    const box = h("div", { class: "pressure", click }, chart, marker);
+    // Plot would pin its tip at a press, and then follow the pointer no more.
+    box.addEventListener("pointerdown", (event) => event.stopPropagation(), { capture: true });
+    return box;
   };
-  const link = h("button", { class: "link", click: () => reveal(peak.pc) }, place(peak));
+  const link = h("button", { class: "link", click: () => cursor.reveal(peak.pc) }, place(peak));
   return panel(
     head,
-    responsive(draw, { style: `min-height: ${HEIGHT}px` }),
-    h("p", { class: "note" }, `Peak of ${peak.live_regs} at `, link, ". Click the curve to see its instructions."),
+    responsive(draw),
+    h("p", { class: "note" }, `Peak of ${peak.live_regs} at `, link, ". Click the curve to move the marker: ", caption),
   );
 }

@@ -1,47 +1,79 @@
-// The size treemap: file, architecture, template, kernel.
+// The size treemap, by architecture, template or file first.
 
+import { changed, go, here, param } from "#address";
+import { filters } from "#command";
 import { rows } from "#data";
-import { fill, h, responsive } from "#dom";
-import { bytes, counted, fileName, kernelName, nameParts, percent } from "#format";
-import { meter, panel, tiles } from "#panel";
+import { h, responsive, select } from "#dom";
+import { bytes, counted, percent } from "#format";
+import { kernelName, shortName, shortPath } from "#names";
+import { kernelHref, metered, panel, tiles } from "#panel";
 import { table } from "#table";
 
 /** @typedef {Datasets["sizes"]} Size */
-/** @typedef {{key: string, rows: Size[], depth: number, value: number, children?: Part[]}} Part */
+/** @typedef {"path" | "arch" | "template" | "name"} Level */
+/** @typedef {{key: string, level?: Level, rows: Size[], below: Level[], value: number, children?: Part[]}} Part */
 /** @typedef {import("d3").HierarchyRectangularNode<Part>} Tile */
 
-const LEVELS = /** @type {const} */ (["path", "arch", "template", "name"]);
-const LEVEL_NAMES = ["File", "Architecture", "Template", "Kernel"];
+/** @type {Record<string, Level[]>} */
+const GROUPINGS = {
+  arch: ["arch", "template", "name"],
+  template: ["template", "name"],
+  file: ["path", "arch", "template", "name"],
+};
+const LEVEL_NAMES = { path: "File", arch: "Architecture", template: "Template", name: "Kernel" };
 const [HEIGHT, TITLE_HEIGHT, MOST_TILES, HUES] = [520, 24, 80, 8];
 
-/** @type {"file_size" | "size"} */
-let measure = "file_size";
+const measure = () => (param("measure") === "size" ? "size" : "file_size");
+const grouping = () => Object.keys(GROUPINGS).find((name) => name === param("by")) ?? "arch";
+const isOwned = (/** @type {Part} */ part) => !part.key.startsWith("[");
 
-/** The parts of a part, largest first. @param {Part} part @returns {Part[]} */
-function split({ rows, depth }) {
-  if (depth === LEVELS.length) return [];
-  const groups = d3.groups(rows, (row) => row[LEVELS[depth]]);
-  const parts = groups.flatMap(([key, rows]) =>
-    key === null ? [] : [{ key, rows, depth: depth + 1, value: d3.sum(rows, (row) => row[measure]) }],
-  );
-  return d3.sort(parts, (part) => -part.value);
+/** The parts of a part, largest first. What no function owns comes last, and is told apart by its file. @param {Part} part @returns {Part[]} */
+function split({ key, rows, below }) {
+  const isSpread = () => new Set(rows.map((row) => row.path)).size > 1;
+  const at = below.findIndex((level) => rows.some((row) => row[level] !== null && row[level] !== key));
+  if (at < 0 && !(rows[0]?.name === null && isSpread())) return [];
+  const [level, ...rest] = at < 0 ? /** @type {Level[]} */ (["path"]) : below.slice(at);
+  const by = measure();
+  const parts = d3
+    .groups(rows, (row) => row[level] ?? row.template)
+    .map(([key, rows]) => ({ key, level, rows, below: rest, value: d3.sum(rows, (row) => row[by]) }));
+  return d3
+    .sort(
+      parts,
+      (part) => !isOwned(part),
+      (part) => -part.value,
+    )
+    .filter((part) => part.value > 0);
 }
 
 /** As `split`, with what is too small to see gathered in one part. @param {Part} part @returns {Part[]} */
 function splitForTiles(part) {
-  const parts = split(part);
-  const rest = parts.splice(MOST_TILES);
+  const all = split(part);
+  const least = d3.sort(all, (part) => -part.value)[MOST_TILES]?.value ?? 0;
+  const [parts, rest] = [all.filter(({ value }) => value > least), all.filter(({ value }) => value <= least)];
+  if (!parts.length) parts.push(...rest.splice(0, MOST_TILES));
   if (rest.length) {
     const [rows, value] = [rest.flatMap((part) => part.rows), d3.sum(rest, (part) => part.value)];
-    parts.push({ key: `[${rest.length} smaller]`, rows, depth: part.depth, value });
+    parts.push({ key: `[${rest.length} more]`, rows, below: part.below.length ? part.below : ["path"], value });
   }
   return parts;
 }
 
 /** @param {Part} part */
-function label({ key, depth }) {
-  if (key.startsWith("[")) return key;
-  return depth === 1 ? fileName(key) : nameParts(key).join("");
+function label(part) {
+  if (!isOwned(part)) return part.key;
+  return part.level === "path" ? shortPath(part.key) : shortName(part.key);
+}
+
+/** The address that shows the last of these parts: a function's page, or a closer look. @param {Part[]} trail */
+function addressOf(trail) {
+  const { rows } = trail[trail.length - 1];
+  const [{ name, arch, path }] = rows;
+  if (name === null || rows.some((row) => row.name !== name)) {
+    return changed({ in: trail.slice(1).map(({ key }) => key), sort: null, rows: null, q: null });
+  }
+  const [isOneArch, isOneFile] = [rows.every((row) => row.arch === arch), rows.every((row) => row.path === path)];
+  return kernelHref({ name, ...(isOneArch && { arch }), ...(isOneFile && { path }) });
 }
 
 /** @param {Part} shown @param {number} width @param {(...parts: Part[]) => void} zoom */
@@ -62,7 +94,7 @@ function treemap(shown, width, zoom) {
     node.descendants().flatMap((tile) => {
       const { x0, y0, x1, y1, data, depth } = tile;
       if (x1 - x0 < 2 || y1 - y0 < 2) return [];
-      const hue = node.data.key.startsWith("[") ? "none" : index % HUES;
+      const hue = isOwned(node.data) ? index % HUES : "none";
       const style = `left:${x0}px; top:${y0}px; width:${x1 - x0}px; height:${y1 - y0}px; --hue: var(--hue-${hue})`;
       const title = `${data.key}\n${bytes(data.value)}`;
       const click = () => (depth === 1 ? zoom(node.data) : zoom(node.data, data));
@@ -83,94 +115,102 @@ function treemap(shown, width, zoom) {
   return layout(root).children?.flatMap(draw);
 }
 
-/** @param {Part} shown @param {(part: Part) => void} zoom */
-function breakdown(shown, zoom) {
+/** @param {Part} shown @param {Part[]} parts @param {(part: Part) => void} zoom */
+function breakdown(shown, parts, zoom) {
+  const level = parts[0].level ?? "name";
   /** @param {Part} part */
   const name = (part) => {
-    const text = part.depth > 2 ? kernelName(part.key) : part.key;
-    return split(part).length ? h("button", { class: "link", click: () => zoom(part) }, text) : text;
+    const text = isOwned(part) && ["template", "name"].includes(level) ? kernelName(part.key) : label(part);
+    return h("button", { class: "link", click: () => zoom(part) }, text);
   };
   /** @param {Part} part */
-  const share = ({ value }) =>
-    h("span", { class: "metered" }, percent((100 * value) / shown.value), meter(value / shown.value));
+  const share = ({ value }) => metered(percent((100 * value) / shown.value), value / shown.value);
   return table(
     [
-      { label: LEVEL_NAMES[shown.depth], kind: "wide", value: (part) => part.key, show: name },
+      { label: LEVEL_NAMES[level], kind: "wide", value: (part) => part.key, show: name },
       { label: "Size", kind: "number", value: (part) => part.value, show: (part) => bytes(part.value) },
       { label: "Share", kind: "number", value: (part) => part.value, show: share },
     ],
-    split(shown),
-    15,
-  ).element;
+    parts,
+    { pageRows: 15, search: parts.length > 15 ? { hint: "Search names", text: (part) => part.key } : undefined },
+  );
+}
+
+/** From all the inputs to the part that the address names. @param {Size[]} sizes */
+function trailThrough(sizes) {
+  const value = d3.sum(sizes, (row) => row[measure()]);
+  /** @type {Part[]} */
+  const trail = [{ key: "All", rows: sizes, below: GROUPINGS[grouping()], value }];
+  for (const key of here.params.getAll("in")) {
+    const last = trail[trail.length - 1];
+    const part = (key.endsWith(" more]") ? splitForTiles(last) : split(last)).find((part) => part.key === key);
+    if (part) trail.push(part);
+  }
+  return trail;
+}
+
+/** @param {Part[]} trail */
+function controls(trail) {
+  /** @param {Part} part @param {number} at */
+  const crumb = (part, at) => {
+    const address = changed({ in: trail.slice(1, at + 1).map(({ key }) => key), sort: null, rows: null, q: null });
+    return h("a", { href: address, "aria-current": at === trail.length - 1 && "location" }, label(part));
+  };
+  const total = h("span", { class: "note" }, bytes(trail[trail.length - 1].value));
+  /** @type {[string, string][][]} */
+  const [groupings, measures] = [
+    [
+      ["arch", "By architecture"],
+      ["template", "By template"],
+      ["file", "By file"],
+    ],
+    [
+      ["file_size", "Bytes in the file"],
+      ["size", "Bytes unpacked"],
+    ],
+  ];
+  return h(
+    "div",
+    { class: "controls" },
+    h("nav", { class: "crumbs", "aria-label": "Zoom" }, trail.map(crumb), total),
+    select("Group", groupings, grouping(), (by) => go(changed({ by, in: null, sort: null, q: null }))),
+    select("Measure", measures, measure(), (measure) => go(changed({ measure }))),
+  );
 }
 
 export function sizesView() {
-  const sizes = rows("sizes");
-  const [crumbs, body] = [h("nav", { class: "crumbs", "aria-label": "Zoom", tabindex: -1 }), h("div")];
-  /** @type {Part[]} */
-  let trail = [];
-
-  /** @param {Part[]} parts */
-  function zoom(...parts) {
-    trail.push(...parts.filter((part) => split(part).length));
-    draw();
-    crumbs.focus({ preventScroll: true });
-  }
-
-  function draw() {
-    const shown = trail[trail.length - 1];
-    /** @param {Part} part @param {number} index */
-    const crumb = (part, index) => {
-      const click = () => {
-        trail = trail.slice(0, index + 1);
-        zoom();
-      };
-      return h("button", { class: "link", click, "aria-current": part === shown }, label(part));
-    };
-    fill(crumbs, trail.map(crumb), h("span", { class: "note" }, bytes(shown.value)));
-    fill(
-      body,
-      responsive((width) => treemap(shown, width, zoom), { class: "treemap", style: `height: ${HEIGHT}px` }),
-      breakdown(shown, zoom),
-    );
-  }
-
-  function reset() {
-    const all = { key: "All files", rows: sizes, depth: 0, value: d3.sum(sizes, (row) => row[measure]) };
-    const files = split(all);
-    trail = files.length === 1 ? files : [all];
-    draw();
-  }
-
-  const change = () => {
-    measure = select.value === "size" ? "size" : "file_size";
-    reset();
-  };
-  const option = (/** @type {string} */ value, /** @type {string} */ text) =>
-    h("option", { value, selected: value === measure }, text);
-  const select = h(
-    "select",
-    { change, "aria-label": "Measure" },
-    option("file_size", "Bytes in the file"),
-    option("size", "Bytes unpacked"),
-  );
-  reset();
-  const device = sizes.filter((row) => row.arch !== "[host code]");
-  const [stored, total] = [d3.sum(device, (row) => row.file_size), d3.sum(sizes, (row) => row.file_size)];
+  const [sizes, [totals]] = [rows("sizes"), rows("size_totals")];
+  const trail = trailThrough(sizes);
+  const shown = trail[trail.length - 1];
+  const parts = split(shown);
+  const zoom = (/** @type {Part[]} */ ...further) => go(addressOf([...trail, ...further]));
+  const device = sizes.filter((row) => !row.arch.startsWith("["));
+  const isUnmatched = filters && sizes.every((row) => row.name === null);
+  const note = filters ? `Only the functions that match ${filters} are named.` : "Choose a tile to look closer.";
   return [
+    isUnmatched && h("p", { class: "warning warn" }, `No function matches ${filters}.`),
     tiles([
       {
         label: "Total",
-        value: bytes(total),
-        note: `${counted(new Set(sizes.map((row) => row.path)).size, "file")} with CUDA code`,
+        value: bytes(totals.file_size),
+        note: `${counted(new Set(device.map((row) => row.path)).size, "file")} with CUDA code`,
       },
-      { label: "Device code", value: bytes(stored), note: `${percent((100 * stored) / (total || 1))} of the total` },
+      {
+        label: "Device code",
+        value: bytes(totals.device_file_size),
+        note: `${percent((100 * totals.device_file_size) / (totals.file_size || 1))} of the total`,
+      },
       { label: "Unpacked", value: bytes(d3.sum(device, (row) => row.size)), note: "device code, decompressed" },
     ]),
     panel(
-      { title: "Size", from: ["sizes"], note: "File, architecture, template, kernel. Choose a tile to zoom in." },
-      h("div", { class: "controls" }, crumbs, select),
-      body,
+      { title: "Size", from: ["sizes", "size_totals"], note },
+      controls(trail),
+      parts.length > 0
+        ? [
+            responsive((width) => treemap(shown, width, zoom), { class: "treemap", style: `height: ${HEIGHT}px` }),
+            breakdown(shown, parts, zoom),
+          ]
+        : h("p", { class: "empty" }, "No function owns these bytes. The command cuxray size says what they are for."),
     ),
   ];
 }

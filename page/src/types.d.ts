@@ -6,6 +6,22 @@ declare const Plot: typeof import("@observablehq/plot");
 type Maybe<T> = T | null;
 type OfKernel = { function_id: number };
 type Located = { source_file: Maybe<string>; line: Maybe<number> };
+type Resource =
+  | "issue"
+  | "alu"
+  | "fma"
+  | "fp64"
+  | "special"
+  | "tensor"
+  | "l1"
+  | "constant"
+  | "l2"
+  | "dram"
+  | "atomic"
+  | "barrier"
+  | "fetch"
+  | "dispatch"
+  | "latency";
 
 interface Datasets {
   kernels: OfKernel & {
@@ -13,6 +29,8 @@ interface Datasets {
     path: string;
     arch: string;
     name: string;
+    /** Only if `is_shown`. */
+    mangled: Maybe<string>;
     regs: Maybe<number>;
     stack: Maybe<number>;
     smem_total: Maybe<number>;
@@ -20,10 +38,12 @@ interface Datasets {
     launch_limits: string;
     threads: Maybe<number>;
     block: Maybe<number>;
+    can_launch: boolean;
     spill_bytes: Maybe<number>;
     spill_exact: Maybe<boolean>;
     code_size: number;
-    time: Maybe<string>;
+    launches: Maybe<number>;
+    duration_ns: Maybe<number>;
     share_pct: Maybe<number>;
   };
   gpus: { name: string; arch: string; generation: string };
@@ -39,8 +59,67 @@ interface Datasets {
     blocks_per_sm: number;
     limiter: string;
   };
-  sizes: { path: string; arch: string; template: Maybe<string>; name: Maybe<string>; size: number; file_size: number };
-  loads: { path: string; device: string; status: string; kernels: number; reason: string };
+  callees: OfKernel & { caller_id: number; path: string; arch: string; name: string };
+  sizes: {
+    path: string;
+    arch: string;
+    template: string;
+    name: Maybe<string>;
+    is_kernel: Maybe<boolean>;
+    size: number;
+    file_size: number;
+  };
+  size_totals: { file_size: number; device_file_size: number };
+  loads: {
+    path: string;
+    group_id: number;
+    device: string;
+    status: string;
+    reason: string;
+    image_arch: Maybe<string>;
+    name: Maybe<string>;
+    kernels: number;
+  };
+  hot: {
+    rank: number;
+    function_id: Maybe<number>;
+    name: string;
+    match: string;
+    op: Maybe<string>;
+    launches: number;
+    duration_ns: Maybe<number>;
+    share_pct: Maybe<number>;
+    regs: Maybe<number>;
+    occupancy_pct: Maybe<number>;
+  };
+  timeline: {
+    path: string;
+    process: Maybe<number>;
+    device: Maybe<number>;
+    stream: Maybe<number>;
+    gpu: Maybe<string>;
+    start_ns: number;
+    end_ns: number;
+    launches: number;
+    rank: number;
+  };
+  launch_findings: { rank: number; rule: string; evidence: string; suggestion: string };
+  samples: OfKernel & { pc: number; executed: number };
+  executions: OfKernel & { pc: number; executed: number; share_pct: Maybe<number> };
+  estimates: OfKernel &
+    Record<`${Resource | "time" | "least_time" | "most_time"}_us`, Maybe<number>> &
+    Record<"waves" | "instructions" | "l2_bytes" | "dram_bytes", Maybe<number>> &
+    Record<"grid_shape" | "block_shape" | "bound" | "unknown_reason", Maybe<string>> &
+    Record<"path" | "name" | "arch" | "device" | "calibration", string> & { is_native: boolean };
+  variants: OfKernel &
+    Record<"time_us" | "regs" | "spill_bytes" | "smem_total" | "occupancy_pct" | "bank_ways", Maybe<number>> &
+    Record<"template" | "name" | "arch" | "defines", string> & {
+      rank: number;
+      device: Maybe<string>;
+      bound: Maybe<string>;
+      pareto: boolean;
+    };
+  variant_errors: { image_id: number; defines: string; message: string };
   findings: OfKernel &
     Located & {
       name: string;
@@ -52,6 +131,7 @@ interface Datasets {
       score: number;
       evidence: string;
       suggestion: string;
+      speedup: Maybe<number>;
       pc: Maybe<number>;
     };
   warnings: OfKernel & { detail: string; tone: Maybe<string> };
@@ -126,13 +206,16 @@ interface Datasets {
 }
 
 type Kernel = Datasets["kernels"];
-type Instruction = Datasets["code"];
+type Instruction = Datasets["code"] & { executed: Maybe<number>; share_pct: Maybe<number>; is_measured: boolean };
 
 /** What src/render/page.rs packs. A text column holds indices into `texts`. */
 interface Packed {
   command: string;
   title: string;
   version: string;
+  inputs: Record<string, string[]>;
+  flags: string[][];
+  diagnostics: [level: string, message: string][];
   texts: string[];
   sources: Record<string, Record<string, string>>;
   datasets: Record<string, { sql: string; columns: Record<string, { is_text: boolean; cells: unknown[] }> }>;

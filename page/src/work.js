@@ -7,7 +7,7 @@ import { basisBadge, gpuFor } from "#gpus";
 import { badge, empty, legend, panel } from "#panel";
 import { table } from "#table";
 
-/** @param {Kernel} kernel */
+/** @param {OfKernel} kernel */
 export function mixPanel({ function_id }) {
   const mix = rows("mix", function_id);
   const y = (/** @type {Datasets["mix"]} */ row) => words(row.category);
@@ -54,8 +54,10 @@ export function rooflinePanel(kernel) {
   };
   const roof = rows("rooflines", kernel.function_id).find(({ gpu }) => gpu === gpuFor(kernel)?.name);
   if (!roof?.unit && roof) return panel(head, empty("The kernel does no floating-point work."));
-  if (!roof?.peak_tflops || !roof.ridge_flops_per_byte)
-    return panel(head, empty("The peak rates of this GPU are unknown."));
+  if (!roof?.peak_tflops || !roof.ridge_flops_per_byte) {
+    const rate = roof?.unit === "fp8" ? "FP8 rate" : "peak rate";
+    return panel(head, empty(`No ${rate} is known for this GPU.`));
+  }
   const {
     peak_tflops: peak,
     ridge_flops_per_byte: ridge,
@@ -89,7 +91,11 @@ export function rooflinePanel(kernel) {
       marks: [
         Plot.areaY(line, { x: "0", y1: line[0][1], y2: "1", fill: "var(--accent)", fillOpacity: 0.12 }),
         Plot.line(line, { stroke: "var(--accent)" }),
-        Plot.text([[most, peak]], { text: () => `${roof.unit} peak ${about(peak)}`, textAnchor: "end", dy: -10 }),
+        Plot.text([[most, peak]], {
+          text: () => `${roof.unit?.replace("fp", "FP")} peak ${about(peak)}`,
+          textAnchor: "end",
+          dy: -10,
+        }),
         Plot.ruleX(point, { x: "0", y1: line[0][1], y2: "1", strokeDasharray: "4 3", strokeOpacity: 0.7 }),
         Plot.dot(point, { r: 5, fill: "var(--text)", stroke: "var(--panel)" }),
       ],
@@ -100,7 +106,7 @@ export function rooflinePanel(kernel) {
   return panel(head, responsive(draw), h("p", { class: "note" }, verdict));
 }
 
-/** @param {Kernel} kernel @param {(pc: number) => void} reveal */
+/** @param {OfKernel} kernel @param {(pc: number) => void} reveal */
 export function accessesPanel({ function_id }, reveal) {
   const accesses = rows("accesses", function_id);
   /** @param {Datasets["accesses"]} access */
@@ -115,7 +121,6 @@ export function accessesPanel({ function_id }, reveal) {
     [
       {
         label: "Where",
-        kind: "wide",
         value: place,
         show: (a) => h("button", { class: "link", click: () => reveal(a.pc) }, place(a)),
       },
@@ -128,7 +133,7 @@ export function accessesPanel({ function_id }, reveal) {
       { label: "Cost", value: excess, show: verdict },
     ],
     accesses,
-    10,
+    { id: "accesses", pageRows: 10 },
   );
   return panel(
     {
@@ -136,6 +141,6 @@ export function accessesPanel({ function_id }, reveal) {
       from: ["accesses"],
       note: "What one warp's request takes: wavefronts of shared memory, or 32-byte sectors of global memory.",
     },
-    accesses.length ? listing.element : empty("The kernel has no shared or global access."),
+    accesses.length ? listing : empty("The kernel has no shared or global access."),
   );
 }

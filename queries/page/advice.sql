@@ -6,7 +6,7 @@ with placed as (
   select *, row_number() over (order by impact desc nulls last, function_id, rule, pc) as nth, count(*) over () as total
   from advice
 )
-select function_id, name, arch, rule, severity, impact as score, evidence, suggestion, pc, source_file, line, total
+select function_id, name, arch, rule, severity, impact as score, evidence, suggestion, speedup, pc, source_file, line, total
 from placed left join (select function_id, is_shown from page_kernels) using (function_id)
 where nth <= $most or is_shown
 order by nth;

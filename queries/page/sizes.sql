@@ -1,48 +1,57 @@
--- The bytes of each file that holds CUDA code, by target, template and function.
+-- The bytes of the inputs by file, target, template and function, as `cuxray size` counts them.
 --
--- A member of a wheel counts what it costs once zipped.
 -- A name in brackets stands for bytes that no listed function owns.
 --
 -- kind: report
 -- param: filter text = null -- Only functions whose name matches this regex.
-with placed as (
-  select image_id, file_id, path, arch, size, file_size as unzipped, coalesce(stored_size, file_size) as stored_size
-  from images
-  where assembled_with is null
-),
-owned as (
-  select f.path, f.arch, template, name, sum(f.size) as size,
-         sum(cast(cast(file_size as double) * stored_size / unzipped as bigint)) as file_size
-  from placed join functions f using (image_id)
+-- param: some_archs boolean = false -- Whether `--arch` left targets out.
+with owned as (
+  select library_id, i.arch, template, name, bool_or(is_kernel) as is_kernel,
+         sum(f.size) as size, sum(cast(f.file_size * scale as bigint)) as file_size
+  from size_images i join functions f using (image_id)
   where $filter is null or name ~ $filter or mangled ~ $filter
-  group by f.path, f.arch, template, name
+  group by library_id, i.arch, template, name
 ),
-stored as (
-  select path, arch, size, stored_size as file_size from placed
-  union all
-  select path, arch, -size, -file_size from owned
+-- What is left of each image, of each library and of the inputs.
+rest as (
+  select library_id, arch, '[tables, debug info, other]' as template, sum(size) as size, sum(file_size) as file_size
+  from (
+    select library_id, arch, size, file_size from size_images
+    union all
+    select library_id, arch, -size, -file_size from owned)
+  group by library_id, arch
 ),
-hosts as (
-  select f.path, f.host_file_size, f.device_file_size - unzipped as headers,
-         -- A static library in a wheel is zipped as a whole.
-         case when f.stored_size = 0 and parent.kind in ('archive', 'profile') then f.file_size
-              else cast(f.stored_size * coalesce(cast(parent.stored_size as double) / parent.file_size, 1) as bigint)
-         end - in_images as rest
-  from files f
-  join (select file_id, sum(unzipped) as unzipped, sum(stored_size) as in_images from placed group by file_id) i
-    on i.file_id = f.file_id
-  left join files parent on parent.file_id = f.parent_id
+libraries as (
+  select own_id, path, stored_size, host_file_size, in_images
+  from (select library_id as own_id, sum(file_size) as in_images from size_images group by library_id)
+  join size_files on file_id = own_id
+),
+plain as (
+  select path, file_size as size, stored_size as file_size
+  from size_files
+  where lacks_cuda
+  order by stored_size desc, path
+  limit 20
 ),
 parts as (
-  select * from owned
-  union all
-  select path, arch, '[tables, debug info, other]', null, sum(size), sum(file_size) from stored group by path, arch
-  union all
-  select path, '[headers, other]', null as template, null as name, headers as size, headers as file_size from hosts
-  union all
-  select path, '[host code]', null as template, null as name, host_file_size as size, greatest(rest - headers, 0) as file_size from hosts
+  select path, arch, template, name, is_kernel, size, file_size
+  from (select * from owned union all by name select * from rest) join libraries on own_id = library_id
+  union all by name
+  select path, case when $some_archs then '[host code, other targets]' else '[host code, headers]' end as arch,
+         host_file_size as size, stored_size - in_images as file_size
+  from libraries
+  union all by name
+  select *, '[other files]' as arch from plain
+  union all by name
+  select '[smaller files, archive headers]' as path, '[other files]' as arch, 0 as size, sum(file_size) as file_size
+  from (
+    select file_size from size_files where is_input
+    union all
+    select -stored_size from libraries
+    union all
+    select -file_size from plain)
 )
-select path, coalesce(arch, '[unknown target]') as arch, template, name, size, file_size
+select path, arch, coalesce(template, arch) as template, name, is_kernel, size, file_size
 from parts
 where size > 0 or file_size > 0
 order by path, arch, template, name;

@@ -75,6 +75,7 @@ pub enum Subcommand {
         show_sql: bool,
     },
     /// Rank the kernels of a profile by time, and say what is wrong with each
+    #[command(mut_arg("format", offer(&[Format::Html])))]
     #[command(mut_arg("inputs", |it| it.help("Profiles, and the binaries and caches that they ran")))]
     #[command(
         after_help = "Examples:\n  cuxray hot trace.json.gz site-packages/ /tmp/torchinductor_me/\n  cuxray hot app.ncu-rep"
@@ -96,6 +97,7 @@ pub enum Subcommand {
     /// Rank the kernels of a library by what they have to gain
     Survey(Inputs<library::Survey>),
     /// Estimate the time of a launch, and say what bounds it
+    #[command(mut_arg("format", offer(&[Format::Html])))]
     #[command(
         after_help = "Example: cuxray estimate gemm.cubin --grid 32,32 --threads 256 --arg 3=2048 --device H100,A100"
     )]
@@ -124,6 +126,7 @@ pub enum Subcommand {
         allow_unverified_arch: bool,
     },
     /// Compile a kernel under each combination of some macros, and rank the variants by estimated time
+    #[command(mut_arg("format", offer(&[Format::Html])))]
     #[command(mut_arg("inputs", |it| it.value_name("SRC").help("A .cu file, or a Triton cache or cubins to rank as they are")))]
     #[command(mut_arg("define", replaced), mut_arg("threads", replaced))]
     #[command(mut_arg("grid", replaced), mut_arg("smem_dynamic", replaced))]

@@ -109,11 +109,13 @@ impl Survey {
         let read = |path: &Path| read_profile(path).with_context(|| path.display().to_string());
         let profile = shares.map(read).transpose()?;
         let are_folded = self.are_folded(plan);
+        // In a page it says how many get detail, and the others keep their findings.
+        let top = self.top.filter(|_| plan.call.view != View::Page);
         plan.answer
             .facts
             .insert("profile".into(), profile.clone().into());
         Ok(stock("advise/findings")
-            .with_optional("top", self.top.or(are_folded.then_some(screenful)))
+            .with_optional("top", top.or(are_folded.then_some(screenful)))
             // Each instance that ran has a time of its own.
             .with(
                 "fold",

@@ -1,10 +1,12 @@
 //! `cuxray estimate`: the time of a launch, what bounds it, and where it goes.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
-use super::View;
 use super::phrases::{and_more, nothing_matches, short, uncompiled};
 use super::plan::{Context, Plan, Steps, stock};
+use super::{View, page};
 use crate::answer::{Answer, Layout, Level};
 use crate::value::text;
 
@@ -13,15 +15,26 @@ const SHOWN: u32 = 5;
 /// Estimate the time of a launch, and say what bounds it
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Estimate {
-    /// How many estimates get a closer look, the longest first [default: 5]
+    /// How many estimates get a closer look, the longest first [default: 5, in HTML 40]
     #[arg(long, short = 'n', value_name = "N")]
     pub top: Option<u32>,
+    /// In HTML, quote source lines from the files under this folder
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Option<PathBuf>,
 }
 
 impl Steps for Estimate {
     const NAME: &'static str = "estimate";
 
     fn plan(&self, plan: &mut Plan) -> Result<()> {
+        if plan.call.view == View::Page {
+            plan.provide(stock("page/timed").with("top", self.top.unwrap_or(page::DETAILED)));
+            page::describe_call(plan);
+            page::plan_kernels(plan, self.source_root.as_deref())?;
+            page::plan_estimates(plan)?;
+            page::add(plan, &["findings"])?;
+            return plan.data("rows", stock("estimate/unknown")).map(drop);
+        }
         if plan.call.view != View::Text {
             return plan.add("rows", Layout::Table, stock("estimate")).map(drop);
         }
@@ -36,10 +49,10 @@ impl Steps for Estimate {
 
     fn conclude(&self, answer: &mut Answer, call: &Context) -> Result<()> {
         let mut unknown = answer.objects("rows");
-        let count = if call.view == View::Text {
-            answer.objects("all").len()
-        } else {
-            unknown.len()
+        let count = match call.view {
+            View::Text => answer.objects("all").len(),
+            View::Page => answer.objects("estimates").len(),
+            _ => unknown.len(),
         };
         if count == 0 {
             call.connection.change_scope(|scope| scope.functions = None);

@@ -1,10 +1,12 @@
 //! `cuxray hot`: the kernels of a profile by their time, and what is wrong with each.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
-use super::View;
 use super::phrases::nothing_matches;
 use super::plan::{Context, Plan, Steps, stock};
+use super::{View, page};
 use crate::answer::{Answer, Chart, Layout, Level, Section};
 use crate::render::readable;
 use crate::schema::MAIN;
@@ -14,12 +16,15 @@ const LISTED: u32 = 15;
 /// Rank the kernels of a profile by time, and say what is wrong with each
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Hot {
-    /// How many kernels to list [default: 15 as a table, else all]
+    /// How many kernels to list, or in HTML to show in detail [default: 15 as a table, 40 in HTML, else all]
     #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub top: Option<u32>,
     /// List every kernel
     #[arg(long, conflicts_with = "top")]
     pub all: bool,
+    /// In HTML, quote source lines from the files under this folder
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Option<PathBuf>,
 }
 
 impl Steps for Hot {
@@ -34,6 +39,13 @@ impl Steps for Hot {
             plan.call
                 .connection
                 .change_scope(|scope| scope.archs.clear());
+        }
+        if plan.call.view == View::Page {
+            let top = (!self.all).then(|| self.top.unwrap_or(page::DETAILED));
+            plan.provide(stock("page/worst").with_optional("top", top));
+            page::describe_call(plan);
+            page::plan_kernels(plan, self.source_root.as_deref())?;
+            return page::add(plan, &["findings"]);
         }
         let is_text = plan.call.view == View::Text;
         let top = self.top.or((is_text && !self.all).then_some(LISTED));
@@ -65,8 +77,14 @@ impl Steps for Hot {
             let kinds =
                 "a PyTorch trace, an export of Nsight Systems or a report of Nsight Compute";
             answer.refuse(format!("no input records a launch; give {kinds}"));
-        } else if answer.objects("rows").len() + answer.objects("kernels").len() == 0 {
+        } else if ["rows", "kernels", "hot"]
+            .iter()
+            .all(|it| page::lacks(answer, it))
+        {
             answer.refuse(nothing_matches(call));
+        }
+        if call.view == View::Page {
+            return Ok(());
         }
         answer.edit("matches", |it| {
             it.rows = readable(&it.rows.whole()?)?.into();

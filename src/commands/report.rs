@@ -64,6 +64,9 @@ impl Steps for Report {
 
     fn conclude(&self, answer: &mut Answer, call: &Context) -> Result<()> {
         measured::conclude(answer, call)?;
+        if call.view == View::Page {
+            page::conclude(answer, call);
+        }
         if call.view != View::Text {
             return Ok(());
         }

@@ -81,9 +81,9 @@ impl Steps for Size {
         match plan.call.view {
             View::Text | View::Document => self.plan_lists(plan, !scope.archs.is_empty()),
             View::Page => {
-                page::name_after_inputs(plan);
-                let sizes = super::plan::stock("page/sizes").with_optional("filter", filter);
-                plan.add("sizes", Layout::Dataset, sizes).map(drop)
+                page::describe_call(plan);
+                (filter.iter()).for_each(|it| page::add_flag(plan, "kernel", it));
+                page::plan_sizes(plan, filter)
             }
             _ => plan
                 .stream(self.sorted("rows").with_optional("top", self.top))

@@ -5,6 +5,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 
 use arrow::array::RecordBatch;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,7 +13,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use include_dir::{Dir, include_dir};
 use serde::ser::{SerializeMap, SerializeSeq};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 
@@ -24,7 +25,8 @@ use crate::value::{Cell, Column};
 static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/page/src");
 const STYLE: &str = concat!(
     include_str!("../../page/frame.css"),
-    include_str!("../../page/views.css")
+    include_str!("../../page/views.css"),
+    include_str!("../../page/kernel.css")
 );
 const LIBRARIES: &str = concat!(
     "/*\n",
@@ -43,6 +45,9 @@ struct Page<'a> {
     command: &'static str,
     title: String,
     version: &'static str,
+    inputs: BTreeMap<String, Vec<String>>,
+    flags: Vec<Vec<String>>,
+    diagnostics: Vec<[String; 2]>,
     sources: BTreeMap<String, BTreeMap<i64, String>>,
     datasets: BTreeMap<&'a str, Dataset<'a>>,
     /// It is filled as the datasets are written, so it comes after them.
@@ -73,6 +78,12 @@ pub fn page(answer: &Answer, out: &mut dyn Write) -> anyhow::Result<()> {
         command: answer.command,
         title: inert(answer.fact("title").as_str().unwrap_or_default()),
         version: env!("CARGO_PKG_VERSION"),
+        inputs: inputs(answer),
+        flags: flags(answer),
+        diagnostics: Vec::from_iter(
+            (answer.diagnostics().iter())
+                .map(|it| [it.level.name().into(), inert(&it.to_string())]),
+        ),
         sources: BTreeMap::new(),
         datasets: (sections.map(|it| (&*it.name, Dataset::of(it, texts)))).collect(),
         texts,
@@ -90,6 +101,19 @@ pub fn page(answer: &Answer, out: &mut dyn Write) -> anyhow::Result<()> {
         }
     }
     Ok(out.write_all(page.html()?.as_bytes())?)
+}
+
+/// The paths under each name that they are attached as.
+fn inputs(answer: &Answer) -> BTreeMap<String, Vec<String>> {
+    let shown = |path: &PathBuf| inert(&path.to_string_lossy());
+    (answer.lease.iter().flat_map(|it| it.connection.paths()))
+        .map(|(name, paths)| (inert(&name), paths.iter().map(shown).collect()))
+        .collect()
+}
+
+fn flags(answer: &Answer) -> Vec<Vec<String>> {
+    let flags = Vec::<Vec<String>>::deserialize(answer.fact("flags")).unwrap_or_default();
+    Vec::from_iter((flags.iter()).map(|flag| flag.iter().map(|word| inert(word)).collect()))
 }
 
 impl<'a> Dataset<'a> {

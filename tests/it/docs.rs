@@ -81,6 +81,7 @@ fn every_flag_exists() {
         "estimates",
         "memory",
         "tuning",
+        "page",
     ] {
         let text = fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap();
         for flag in flag.captures_iter(&text) {

@@ -103,3 +103,19 @@ fn a_diff_leads_with_a_regression() {
     assert_eq!(cells(&data, "diff_changes", "regression")[0], true);
     assert_eq!(cells(&data, "diff_steps", "rank")[0], 1);
 }
+
+#[test]
+fn a_page_of_no_kernel_comes_with_a_warning() {
+    let done = cuxray(words("report page/new.cubin -k absent -f html"));
+    assert_has(&done.stderr, "no kernel matches --kernel absent");
+}
+
+#[test]
+fn a_long_timeline_is_thinned_and_loses_no_launch() {
+    let trace = "profiles/compiled.json.gz";
+    let rows = cuxray(["run", "page/timeline", trace, "--most", "20", "--json"]).ok();
+    let rows: Vec<Value> = serde_json::from_str(&rows).unwrap();
+    let launches = rows.iter().filter_map(|row| row["launches"].as_u64());
+    // The trace has 154 events of the category `kernel`.
+    assert_eq!((rows.len(), launches.sum::<u64>()), (20, 154));
+}

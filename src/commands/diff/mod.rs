@@ -59,6 +59,7 @@ impl Steps for Diff {
             View::Text => text::plan(self, plan)?,
             _ if self.size => _ = plan.add("rows", Layout::Table, stock("diff/size_rows"))?,
             View::Page => {
+                super::page::describe_call(plan);
                 plan.add("diff_summary", Layout::Dataset, stock("diff/summary"))?;
                 plan.add("diff_changes", Layout::Dataset, stock("page/changes"))?;
             }

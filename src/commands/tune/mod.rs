@@ -3,13 +3,15 @@
 mod axis;
 mod space;
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 
 pub use axis::Axis;
 
-use super::View;
 use super::phrases::{and_more, nothing_matches};
 use super::plan::{Context, Plan, Steps, stock};
+use super::{View, page};
 use crate::answer::{Answer, Chart, Layout, Level, Section};
 use crate::error::FaultKind;
 use crate::schema::MAIN;
@@ -36,12 +38,15 @@ pub struct Tune {
     /// The bytes of dynamic shared memory, likewise
     #[arg(id = "smem_dynamic_sql", long = "smem-dynamic", value_name = "SQL")]
     pub smem_dynamic: Option<String>,
-    /// How many variants of each kernel a table lists [default: 20]
+    /// How many variants of each kernel a table lists, or a page shows in detail [default: 20]
     #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub top: Option<u32>,
     /// List every variant
     #[arg(long, conflicts_with = "top")]
     pub all: bool,
+    /// In HTML, quote source lines from the files under this folder
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Option<PathBuf>,
 }
 
 impl Steps for Tune {
@@ -91,7 +96,7 @@ impl Steps for Tune {
         (plan.call.connection).change_scope(|scope| scope.variants = Some(variants.into()));
 
         let ranked = stock("tune/variants").with("images", images);
-        if plan.call.view != View::Text {
+        if !matches!(plan.call.view, View::Text | View::Page) {
             let top = self.top.filter(|_| plan.call.view != View::Document);
             return plan
                 .add("rows", Layout::Table, ranked.with_optional("top", top))
@@ -99,22 +104,10 @@ impl Steps for Tune {
         }
         plan.provide(ranked);
         let top = (!self.all).then(|| self.top.unwrap_or(LISTED));
-        plan.add(
-            "table",
-            Layout::Table,
-            stock("tune/table").with_optional("top", top),
-        )?
-        .charts = &[("chart", Chart::Bar(10)), ("frontier", Chart::Mark)];
-        plan.table(
-            "failures",
-            "These do not run",
-            stock("tune/failures").with_optional("top", top),
-        )?;
-        plan.add(
-            "summary",
-            Layout::Paragraph,
-            stock("tune/summary").with_optional("top", top),
-        )?;
+        match plan.call.view {
+            View::Page => self.plan_page(plan, top)?,
+            _ => plan_tables(plan, top)?,
+        }
         plan.data(
             "rows",
             crate::queries::Call::of_sql("", "select * from tune_variants"),
@@ -155,4 +148,42 @@ impl Steps for Tune {
             .edit("table", tidy)
             .and(answer.edit("failures", tidy))
     }
+}
+
+impl Tune {
+    fn plan_page(&self, plan: &mut Plan, top: Option<u32>) -> Result<()> {
+        page::describe_call(plan);
+        for axis in &self.axes {
+            let values = (!axis.values.is_empty()).then(|| format!("={}", axis.values.join(",")));
+            page::add_flag(
+                plan,
+                "define",
+                axis.name.clone() + &values.unwrap_or_default(),
+            );
+        }
+        for (name, sql) in [
+            ("where", &self.condition),
+            ("threads", &self.threads),
+            ("grid", &self.grid),
+            ("smem-dynamic", &self.smem_dynamic),
+        ] {
+            sql.iter().for_each(|it| page::add_flag(plan, name, it));
+        }
+        plan.provide(stock("page/tuned").with_optional("top", top));
+        page::add(plan, &["variants", "variant_errors"])?;
+        page::plan_kernels(plan, self.source_root.as_deref())?;
+        if self.grid.is_some() {
+            page::plan_estimates(plan)?;
+        }
+        page::add(plan, &["findings"])
+    }
+}
+
+fn plan_tables(plan: &mut Plan, top: Option<u32>) -> Result<()> {
+    let listed = |query| stock(query).with_optional("top", top);
+    plan.add("table", Layout::Table, listed("tune/table"))?
+        .charts = &[("chart", Chart::Bar(10)), ("frontier", Chart::Mark)];
+    plan.table("failures", "These do not run", listed("tune/failures"))?;
+    plan.add("summary", Layout::Paragraph, listed("tune/summary"))
+        .map(drop)
 }
