@@ -3,6 +3,7 @@
 import { detailed, kernels, page, rows } from "#data";
 import { h } from "#dom";
 import { about, count, hex, place, words } from "#format";
+import { shortPath } from "#names";
 import { badge, empty, kernelLink, noKernels, panel } from "#panel";
 import { table } from "#table";
 
@@ -30,11 +31,14 @@ function scopeOf(findings) {
 
 export function findingsView() {
   const findings = rows("findings");
-  const variants = new Map(rows("variants").map(({ function_id, defines }) => [function_id, defines]));
+  const hasFiles = kernels.some(({ path }) => path !== kernels[0].path);
+  /** What tells builds of one kernel apart: the variant, or else the file. */
+  const builds = new Map(hasFiles ? kernels.map(({ function_id, path }) => [function_id, shortPath(path)]) : []);
+  for (const { function_id, defines } of rows("variants")) builds.set(function_id, defines);
   /** @param {Finding} finding */
   const account = (finding) => [
     kernelLink(finding, finding.pc === null ? { line: finding.line } : { pc: hex(finding.pc) }),
-    h("p", { class: "note" }, variants.get(finding.function_id)),
+
     ...explanation(finding),
     gain(finding),
   ];
@@ -43,7 +47,11 @@ export function findingsView() {
       { label: "Severity", value: (f) => -f.score, show: severity },
       { label: "Rule", value: (f) => words(f.rule) },
       { label: "Kernel", kind: "wide", value: (f) => f.name, show: account },
-      { label: "Target", value: (f) => f.arch },
+      {
+        label: "Target",
+        value: (f) => f.arch,
+        show: (f) => [f.arch, h("span", { class: "file note" }, builds.get(f.function_id))],
+      },
       { label: "Where", value: place },
       { label: "Score", kind: "number", value: (f) => f.score, show: (f) => f.score?.toFixed(1) },
     ],

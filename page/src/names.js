@@ -21,7 +21,7 @@ function split(name) {
 }
 
 /** @param {string} text */
-const unscoped = (text) => text.replace(/\b\w+::|\(anonymous namespace\)::/g, "");
+const unscoped = (text) => text.replace(/\b\w+::|\(anonymous namespace\)::| (?=>)/g, "");
 
 /** Each list of template arguments, with a `…` for every long stretch that all have at the same place. @param {string[]} lists */
 function withoutShared(lists) {
@@ -80,7 +80,7 @@ export const shortName = (name) => nameParts(name).join("");
 /** @param {string} name */
 export function kernelName(name) {
   const [own, ending] = nameParts(name);
-  return h("span", { class: "name", title: name }, h("b", {}, own), ending);
+  return h("span", { class: "name", title: name }, h("b", {}, own), h("wbr"), ending);
 }
 
 /** The ends of a path, from its file's name to all of it. @param {string} path */
@@ -95,8 +95,10 @@ const sharers = d3.rollup(
   (end) => end,
 );
 
+const shortPaths = new Map(textsOf("path").map((path) => [path, endsOf(path).find((end) => sharers.get(end) === 1)]));
+
 /** A file's name, with as many of its folders as tell it from others of that name. @param {string} path */
-export const shortPath = (path) => endsOf(path).find((end) => sharers.get(end) === 1) ?? path;
+export const shortPath = (path) => shortPaths.get(path) ?? path;
 
 /** @param {string} path */
 export const fileLabel = (path) => h("span", { class: "file", title: path }, shortPath(path));

@@ -5,7 +5,7 @@ import { filters } from "#command";
 import { rows } from "#data";
 import { h, responsive, select } from "#dom";
 import { bytes, counted, percent } from "#format";
-import { kernelName, shortName, shortPath } from "#names";
+import { kernelName, nameParts, shortName, shortPath } from "#names";
 import { kernelHref, metered, panel, tiles } from "#panel";
 import { table } from "#table";
 
@@ -109,7 +109,14 @@ function treemap(shown, width, zoom) {
       return h(
         "button",
         attributes,
-        hasTitle(tile) && [h("b", {}, label(data)), y1 - y0 > 42 && h("span", {}, bytes(data.value))],
+        hasTitle(tile) && [
+          h(
+            "b",
+            {},
+            (node.data.level === "template" && data.level === "name" && nameParts(data.key)[1]) || label(data),
+          ),
+          y1 - y0 > 42 && h("span", {}, bytes(data.value)),
+        ],
       );
     });
   return layout(root).children?.flatMap(draw);

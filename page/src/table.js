@@ -71,7 +71,7 @@ export function table(columns, all, { id, pageRows = 50, search, heading } = {})
   }
 
   /** @param {string} text @param {string} kind */
-  const across = (text, kind) => h("tr", { class: kind }, h("th", { colspan: columns.length }, text));
+  const across = (text, kind) => h("tr", { class: kind }, h("th", { colspan: columns.length }, h("p", {}, text)));
 
   /** @param {Row} row @param {number} at @param {Row[]} rows */
   const lines = (row, at, rows) => [

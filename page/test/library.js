@@ -32,8 +32,8 @@ test("overloads and instances that differ deep in their names can be told apart"
     const names = (await column(panel(page, "Kernels"), "Kernel")).sort();
     assert.deepEqual(names, [
       "fp8_product",
-      "nested<…, 3> > >, …>",
-      "nested<…, 4> > >, …>",
+      "nested<…, 3>>>, …>",
+      "nested<…, 4>>>, …>",
       "scale(double*)",
       "scale(float*)",
     ]);
