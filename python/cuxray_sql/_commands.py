@@ -143,11 +143,14 @@ class Commands:
         """
         return self._command(Result, "doctor", locals())
 
-    def estimate(self, *, top: int | None = None, **options: Unpack[Options]) -> Result:
+    def estimate(
+        self, *, top: int | None = None, source_root: Path | None = None, **options: Unpack[Options]
+    ) -> Result:
         """Estimate the time of a launch, and say what bounds it.
 
         Args:
-            top: How many estimates get a closer look, the longest first [default: 5]
+            top: How many estimates get a closer look, the longest first [default: 5, in HTML 40]
+            source_root: In HTML, quote source lines from the files under this folder
         """
         return self._command(Result, "estimate", locals())
 
@@ -197,12 +200,15 @@ class Commands:
         """
         return self._command(Verdict, "gate", locals())
 
-    def hot(self, *, top: int | None = None, all: bool = False, **options: Unpack[Options]) -> Result:
+    def hot(
+        self, *, top: int | None = None, all: bool = False, source_root: Path | None = None, **options: Unpack[Options]
+    ) -> Result:
         """Rank the kernels of a profile by time, and say what is wrong with each.
 
         Args:
-            top: How many kernels to list [default: 15 as a table, else all]
+            top: How many kernels to list, or in HTML to show in detail [default: 15 as a table, 40 in HTML, else all]
             all: List every kernel
+            source_root: In HTML, quote source lines from the files under this folder
         """
         return self._command(Result, "hot", locals())
 
@@ -423,7 +429,13 @@ class Commands:
         return self._command(Result, "triton", locals())
 
     def tune(
-        self, *, where: str | None = None, top: int | None = None, all: bool = False, **options: Unpack[Options]
+        self,
+        *,
+        where: str | None = None,
+        top: int | None = None,
+        all: bool = False,
+        source_root: Path | None = None,
+        **options: Unpack[Options],
     ) -> Result:
         """Compile a kernel under each combination of some macros, and rank the variants by estimated time.
 
@@ -433,8 +445,9 @@ class Commands:
             threads: The block, as SQL over the macros: "BN / 8, BM / 8"
             grid: The grid, likewise. With it, the variants get times
             smem_dynamic: The bytes of dynamic shared memory, likewise
-            top: How many variants of each kernel a table lists [default: 20]
+            top: How many variants of each kernel a table lists, or a page shows in detail [default: 20]
             all: List every variant
+            source_root: In HTML, quote source lines from the files under this folder
         """
         return self._command(Result, "tune", locals())
 
