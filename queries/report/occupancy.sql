@@ -3,7 +3,8 @@
 -- kind: report
 -- param: carveout bigint = null -- The preferred shared-memory carve-out, in KiB.
 with launched as (
-  select *, nearest_cliff(launch_arch, regs, threads, smem_total, barriers, $carveout, launch_limits) as cliff
+  -- Without the `case`, the condition on the cliff below would work it out for every kernel.
+  select *, case when is_shown then nearest_cliff(launch_arch, regs, threads, smem_total, barriers, $carveout, launch_limits) end as cliff
   from report_kernels
   where is_shown and launch_error is null and occupancy_pct is not null
 ),

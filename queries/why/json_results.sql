@@ -1,19 +1,11 @@
 -- The `results` of the JSON of `why`: one for each function with a slice.
 --
 -- kind: report
-with copied as (
-  -- Each piece that an ordered `array_agg` cuts from string views would hold all their buffers, which is quadratic.
-  select function_id, access_pc, pc, line, is_loss, is_complete, arrow_cast(space, 'Utf8') as space, arrow_cast(role, 'Utf8') as role,
-    arrow_cast(text, 'Utf8') as text, arrow_cast(result, 'Utf8') as result, arrow_cast(value, 'Utf8') as value,
-    arrow_cast(sources, 'Utf8') as sources, arrow_cast(source_file, 'Utf8') as source_file,
-    arrow_cast(unknown_reason, 'Utf8') as unknown_reason, arrow_cast(unknown_cause, 'Utf8') as unknown_cause,
-    inputs, path, mangled, name, arch
-  from why_steps
-), parted as (
+with parted as (
   select *, regexp_replace(text, '^(@\S+ )?(\S+).*$', '\2') as opcode, regexp_replace(text, '^(@\S+ )?\S+ ?', '') as operands,
     string_to_array(regexp_replace(coalesce(sources, ''), ' = [^;]*', '', 'g'), '; ') as names,
     string_to_array(regexp_replace(coalesce(sources, ''), '\S+ = ', '', 'g'), '; ') as held
-  from copied
+  from why_steps
 ), chains as (
   select function_id, access_pc, space, min(pc) filter (where is_loss) as first_degradation, string_agg(inputs, '; ') as inputs,
     array_agg(

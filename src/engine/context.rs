@@ -10,6 +10,7 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use tokio::runtime::Runtime;
 
 use super::arithmetic::WideArithmetic;
+use super::compact::CompactBeforeArrayAgg;
 use super::domain_rule::Domains;
 use super::message::explain;
 use super::pushdown::BoundedPushDown;
@@ -84,6 +85,7 @@ impl Resources {
         let mut analyzer = Analyzer::new();
         analyzer.rules.insert(0, domains);
         analyzer.rules.insert(1, Arc::new(KeepSortedInput));
+        analyzer.rules.push(Arc::new(CompactBeforeArrayAgg));
         let bounded: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(BoundedPushDown::default());
         let mut optimizer = Optimizer::new();
         for rule in (optimizer.rules.iter_mut()).filter(|it| it.name() == bounded.name()) {

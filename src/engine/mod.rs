@@ -3,6 +3,7 @@
 mod access;
 mod arithmetic;
 mod catalog;
+mod compact;
 mod connection;
 mod context;
 mod control;

@@ -28,6 +28,7 @@ use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};
 use tokio::sync::mpsc;
 
+use super::compact::compact;
 use crate::schema::is_function_key;
 use crate::tables::{Batches, LazyTable};
 
@@ -141,10 +142,11 @@ impl PartitionStream for Source {
         let (run, loading) = (self.1.clone(), self.1.clone());
         let parts = stream::once(async move { loading.parts().await.map(one_ahead) }).try_flatten();
         let rows = parts.and_then(move |part| run.clone().on(part, context.clone()));
-        Box::pin(RecordBatchStreamAdapter::new(
-            self.0.clone(),
-            rows.try_flatten(),
-        ))
+        // Whoever keeps the rows of a part must not keep all that it read.
+        let in_parts = self.1.in_parts;
+        let own = move |batch| if in_parts { compact(batch?) } else { batch };
+        let rows = rows.try_flatten().map(own);
+        Box::pin(RecordBatchStreamAdapter::new(self.0.clone(), rows))
     }
 }
 

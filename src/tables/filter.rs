@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Field, Schema, SchemaRef};
+use datafusion::common::ScalarValue;
 use datafusion::error::Result;
-use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::expressions::{InListExpr, Literal};
 use datafusion::physical_expr::utils::{collect_columns, reassign_expr_columns};
+use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 
 /// One condition, with only the columns that it reads.
 #[derive(Clone, Debug)]
@@ -32,6 +34,31 @@ impl Filter {
             .iter()
             .all(|field| is_known(field.name()))
     }
+}
+
+/// For `struct(a, b) in (...)`, as a join on several keys gives it, `a in (...)` and `b in (...)`.
+/// One of them may spare images from being unpacked.
+pub fn by_key(condition: &Arc<dyn PhysicalExpr>, table: &Schema) -> Result<Vec<Filter>> {
+    let Some(among) = condition.downcast_ref::<InListExpr>() else {
+        return Ok(Vec::new());
+    };
+    let keys = among.expr().downcast_ref::<ScalarFunctionExpr>();
+    let keys = keys.filter(|it| it.name() == "struct" && !among.negated());
+    let value = |it: &Arc<dyn PhysicalExpr>| Some(it.downcast_ref::<Literal>()?.value().clone());
+    let values: Option<Vec<_>> = among.list().iter().map(value).collect();
+    let Some((keys, values)) = keys.zip(values.filter(|it| !it.is_empty())) else {
+        return Ok(Vec::new());
+    };
+    let values = ScalarValue::iter_to_array(values)?;
+    let of_key = |(key, values): (&Arc<dyn PhysicalExpr>, &ArrayRef)| {
+        let among = InListExpr::try_new_from_array(key.clone(), values.clone(), false, table)?;
+        Filter::new(Arc::new(among), table)
+    };
+    // A join may take NULL for equal to NULL, which `in` does not.
+    (keys.args().iter().zip(values.as_struct().columns()))
+        .filter(|(_, values)| values.null_count() == 0)
+        .map(of_key)
+        .collect()
 }
 
 /// The items that pass every filter. A filter's columns are computed only for the items that

@@ -27,7 +27,7 @@ use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan, Partitioning};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, future, stream};
 
-use super::filter::Filter;
+use super::filter::{Filter, by_key};
 use super::launches::Span;
 use super::pipeline::{Pipeline, ScanOptions};
 use super::{Batches, Table, Together};
@@ -221,6 +221,7 @@ impl Scan {
         let mut filters = Vec::new();
         for join_filter in &self.join_filters {
             for condition in split_conjunction(&snapshot_physical_expr(join_filter.clone())?) {
+                filters.extend(by_key(condition, &self.schema)?);
                 filters.push(Filter::new(condition.clone(), &self.schema)?);
             }
         }

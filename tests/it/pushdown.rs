@@ -56,6 +56,13 @@ fn a_filter_on_path_or_arch_unpacks_no_other_image() {
 }
 
 #[test]
+fn a_join_on_two_keys_unpacks_no_image_between_those_that_it_names() {
+    let query = "select spill_bytes from (values (1, 1000000), (3, 3000000)) v(i, f) \
+        join kernels on image_id = i and function_id = f";
+    assert_eq!(work(query, &[]), (2, 2));
+}
+
+#[test]
 fn a_filter_on_a_cheap_column_analyses_no_other_function() {
     assert_eq!(
         work(
