@@ -1,6 +1,8 @@
 -- One row per thing worth fixing, as found by the rules in `queries/rules/` and those given with `--rules`.
 --
 -- lacks: unchecked
+-- export: stored, on_request, before_scans
+-- exported_with: accesses
 -- scans: shared, by_function
 -- none: bottleneck, bottleneck_rank, confidence, suggestion, pc
 -- unknown: time_us, speedup, saved_us, is_masked by case when time_us is null then 'it has no estimated time; `cuxray estimate` says why' else 'no fix is modelled for this finding' end

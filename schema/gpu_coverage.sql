@@ -2,7 +2,7 @@
 -- engines need no load rule.
 --
 -- estimate: status by case when status = 'unknown' then 'an image does not show where it runs' end
--- ignores: device
+-- ignores: arch, device
 -- export: stored
 create table gpu_coverage (
   -- The input that holds the file.

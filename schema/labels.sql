@@ -1,4 +1,5 @@
--- One row per `--label` of an exported artifact. Binaries have none.
+-- One row per `--label` of an exported artifact. Binaries have none. An artifact that was exported with `--arch` has
+-- the label `cuxray.arch`.
 --
 -- export: always
 create table labels (

@@ -44,7 +44,7 @@ mod value;
 
 use cuxray_core::{
     analysis, arch, binary, container, cubin, estimate, fingerprint, ingest, layout, names,
-    pending, profile, ptx, sass, sync, toolkit, units,
+    pending, profile, ptx, sass, sequence, sync, toolkit, units,
 };
 
 /// The Arrow that results are given in. Name its types through this path, since its version may rise.

@@ -58,8 +58,11 @@ pub fn tables() -> &'static [TableDef] {
     &TABLES
 }
 
+/// The name of a table that takes arguments may be followed by them, as `engine/table_calls.rs` writes them.
 pub fn table(name: &str) -> Option<&'static TableDef> {
-    tables().iter().find(|table| table.name == name)
+    let (name, arguments) = name.split_at(name.find('[').unwrap_or(name.len()));
+    let table = tables().iter().find(|table| table.name == name)?;
+    (arguments.is_empty() || table.listed("takes").next().is_some()).then_some(table)
 }
 
 impl TableDef {

@@ -17,6 +17,7 @@ crate::named! {
         UnknownTarget = "unknown_target",
         NoPtxas = "no_ptxas",
         NotAssembled = "not_assembled",
+        Narrowed = "narrowed",
     }
 }
 

@@ -20,6 +20,7 @@ pub mod pending;
 pub mod profile;
 pub mod ptx;
 pub mod sass;
+pub mod sequence;
 pub mod sync;
 pub mod toolkit;
 pub mod units;

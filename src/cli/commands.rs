@@ -12,6 +12,7 @@ use super::run::{on_inputs, on_sides};
 use super::{gate, queries, repl, schema, setup, sql};
 use crate::answer::Verdict;
 use crate::commands::{self as library, Command};
+use crate::engine::ArchPattern;
 use crate::toolkit::Tool;
 
 #[derive(clap::Subcommand)]
@@ -160,6 +161,9 @@ pub enum Subcommand {
         inputs: Vec<PathBuf>,
         #[command(flatten)]
         options: library::Export,
+        /// Only the code of these targets; sm_90 includes sm_90a
+        #[arg(long, short = 'a', value_name = "ARCH", value_delimiter = ',')]
+        arch: Vec<ArchPattern>,
         #[command(flatten)]
         output: OutputArgs,
     },
@@ -334,8 +338,13 @@ impl Subcommand {
             Self::Export {
                 inputs,
                 options,
+                arch,
                 output,
-            } => Job::new(options, inputs, only(output, false)),
+            } => {
+                let mut common = only(output, false);
+                common.scope.arch = arch;
+                Job::new(options, inputs, common)
+            }
             Self::Doctor { fetch, output } => {
                 if fetch && Tool::ALL.iter().any(|it| it.find().is_empty()) {
                     setup::set_up(Tool::Nvcc)?;

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::plan::{Context, Plan, Steps};
 use crate::answer::{Answer, Diagnostic, Layout, Level, Section};
-use crate::engine::Rows;
+use crate::engine::{Rows, Scope};
 use crate::error::Error;
 use crate::export::Exporter;
 use crate::ingest::is_profile;
@@ -24,7 +24,7 @@ pub struct Export {
     /// Describe the artifacts, as in package=vllm or build=2026-01-31
     #[arg(long, value_name = "KEY=VALUE")]
     pub label: Vec<Argument>,
-    /// Only these tables, or `all`. Naming just per-instruction tables, such as instructions or accesses, adds them to the usual ones
+    /// Only these tables, or `all`. Naming just findings or per-instruction tables, such as instructions, adds them to the usual ones
     #[arg(long, value_name = "TABLE", value_delimiter = ',', num_args = 1..)]
     pub tables: Vec<String>,
 }
@@ -34,9 +34,13 @@ impl Steps for Export {
 
     fn plan(&self, plan: &mut Plan) -> Result<()> {
         plan.opens_inputs = false;
-        plan.call
-            .connection
-            .change_scope(|scope| *scope = Default::default());
+        plan.call.connection.change_scope(|scope| {
+            let archs = std::mem::take(&mut scope.archs);
+            *scope = Scope {
+                archs,
+                ..Scope::default()
+            };
+        });
         Ok(())
     }
 
@@ -47,7 +51,9 @@ impl Steps for Export {
                 bail!("label `{name}` is given twice");
             }
         }
-        let (exporter, mut rows) = (Exporter::new(&self.to, labels, &self.tables)?, Vec::new());
+        let narrowing = call.connection.scope().narrowing();
+        let exporter = Exporter::new(&self.to, labels, &self.tables, narrowing)?;
+        let mut rows = Vec::new();
         // Launches are matched as they are exported, so profiles go into one artifact with their binaries.
         let inputs = &call.connection.paths()[MAIN];
         if let Some(source) = inputs.iter().find(|it| it.is_file() && is_source(it)) {

@@ -92,6 +92,7 @@ impl Steps for Size {
     }
 
     fn conclude(&self, answer: &mut Answer, call: &Context) -> Result<()> {
+        call.connection.refuse_narrowed()?;
         if call.view != View::Text {
             return Ok(());
         }

@@ -106,10 +106,11 @@ impl Steps for Sql {
             "select 1 from labels where label = {} limit 1",
             quote(label)
         );
-        if self.query.kind == Kind::Fleet
-            && self.query.takes("build")
-            && call.rows(&Call::of_sql("", &labelled))?.is_empty()
-        {
+        if self.query.kind != Kind::Fleet || !self.query.takes("build") {
+            return Ok(());
+        }
+        call.connection.refuse_narrowed()?;
+        if call.rows(&Call::of_sql("", &labelled))?.is_empty() {
             bail!("no artifact has the label `{label}`; give it with `export --label {label}=...`");
         }
         Ok(())

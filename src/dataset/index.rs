@@ -1,6 +1,6 @@
 //! The whole artifacts of some exports.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use arrow::array::AsArray;
 use rayon::prelude::*;
 
 use super::read::{batches, damaged, footer, footer_value};
-use super::{ARTIFACTS, ArtifactKey, Counts, IdShift, LABELS, Manifest, PROBLEMS};
+use super::{ARTIFACTS, ArtifactKey, Counts, IdShift, LABELS, Manifest, Narrowing, PROBLEMS};
 use crate::error::{Error, Fault, FaultKind, Problem};
 use crate::ingest::{Inputs, is_export, real_path};
 use crate::schema;
@@ -28,6 +28,7 @@ pub(super) struct Artifact {
     pub key: ArtifactKey,
     pub path: String,
     pub shift: IdShift,
+    pub narrowing: Option<Narrowing>,
 }
 
 impl Dataset {
@@ -61,7 +62,21 @@ impl Dataset {
             artifacts.sort_by(|(a, ..), (b, ..)| (&a.path, &a.labels).cmp(&(&b.path, &b.labels)));
             found.append(&mut artifacts);
         }
+        let mut twins = HashMap::<_, Vec<_>>::new();
+        for (manifest, key, _) in &found {
+            twins
+                .entry(key.origin())
+                .or_default()
+                .push(manifest.narrowing.clone());
+        }
         for (manifest, key, export) in found {
+            // Beside an export of the same artifact that has all its rows, it would count them twice.
+            let own = manifest.narrowing.as_ref();
+            let is_wider =
+                |it: &Option<Narrowing>| it.as_ref() != own && Narrowing::covers(it.as_ref(), own);
+            if twins[&key.origin()].iter().any(is_wider) {
+                continue;
+            }
             let shift = IdShift::to_read(key, taken);
             if manifest.problems > 0 {
                 dataset.read_problems(&key.file(&export, PROBLEMS), shift)?;
@@ -73,6 +88,7 @@ impl Dataset {
                 key,
                 path: manifest.path,
                 shift,
+                narrowing: manifest.narrowing,
             });
         }
         Ok(dataset)
@@ -85,6 +101,18 @@ impl Dataset {
     /// Whether every artifact has this table.
     pub fn has(&self, table: &str) -> bool {
         (self.artifacts.iter()).all(|artifact| artifact.key.file(&artifact.export, table).is_file())
+    }
+
+    /// Each export in which an artifact may lack some of these targets, with the `--arch` that it was given.
+    pub fn lacking(&self, wanted: Option<&Narrowing>) -> BTreeSet<(String, String)> {
+        let lacking = |artifact: &Artifact| {
+            let held = artifact
+                .narrowing
+                .as_ref()
+                .filter(|it| !Narrowing::covers(Some(it), wanted))?;
+            Some((artifact.export.display().to_string(), held.flag.clone()))
+        };
+        self.artifacts.iter().filter_map(lacking).collect()
     }
 
     /// The whole artifacts of one export. The others become problems.
@@ -135,6 +163,19 @@ pub fn name_of_input(input: &Path) -> String {
         Some(manifest(&key.file(input, ARTIFACTS)).ok()?.path)
     };
     (is_export(input).then(only).flatten()).unwrap_or_else(|| input.display().to_string())
+}
+
+/// The exports of the same artifact with another `--arch`, or with none.
+pub fn twins(
+    export: &Path,
+    key: ArtifactKey,
+) -> Result<Vec<(ArtifactKey, Option<Narrowing>)>, Error> {
+    let all = keys(&export.join(ARTIFACTS))
+        .unwrap_or_default()
+        .into_iter();
+    (all.filter(|it| *it != key && it.origin() == key.origin()))
+        .map(|it| Ok((it, manifest(&it.file(export, ARTIFACTS))?.narrowing)))
+        .collect()
 }
 
 fn keys(table: &Path) -> Result<BTreeSet<ArtifactKey>, Error> {

@@ -8,7 +8,7 @@ use parquet::file::metadata::KeyValue;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Counts;
+use super::{Counts, Narrowing};
 
 /// An artifact is whole once its file is in this table, since that file is put in place last.
 pub const ARTIFACTS: &str = "artifacts";
@@ -16,12 +16,14 @@ pub const ARTIFACTS: &str = "artifacts";
 pub const LABELS: &str = "labels";
 pub const PROBLEMS: &str = "problems";
 
-/// Adding a table or a column keeps the version; changing what one means does not.
-pub const FORMAT_VERSION: u32 = 1;
+/// Adding a table or a column keeps the version; changing what one means does not. Only the files of a narrowed
+/// artifact have version 2, so that a release which would take them for the whole refuses them.
+pub const FORMAT_VERSION: u32 = 2;
 pub const VERSION_KEY: &str = "cuxray.format_version";
 
-pub fn version_entry() -> KeyValue {
-    KeyValue::new(VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())
+pub fn version_entry(is_narrowed: bool) -> KeyValue {
+    let version = if is_narrowed { FORMAT_VERSION } else { 1 };
+    KeyValue::new(VERSION_KEY.to_owned(), version.to_string())
 }
 
 /// Names an artifact's files. It depends only on what was exported, so writers need not coordinate.
@@ -36,6 +38,17 @@ impl ArtifactKey {
                 .iter()
                 .fold(0, |key, &byte| key << 8 | u128::from(byte)),
         )
+    }
+
+    /// It keeps the low half, and has ids of its own.
+    pub fn narrowed(self, narrowing: &Narrowing) -> Self {
+        let other = Self::new(&self.to_string(), &narrowing.flag, &BTreeMap::new());
+        Self(other.0 >> 64 << 64 | u128::from(self.origin()))
+    }
+
+    /// The same for all exports of one artifact, whatever their `--arch`.
+    pub fn origin(self) -> u64 {
+        self.0 as u64
     }
 
     pub fn of_file(name: &str) -> Option<Self> {
@@ -68,6 +81,8 @@ pub struct Manifest {
     pub labels: BTreeMap<String, String>,
     pub counts: Counts,
     pub problems: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub narrowing: Option<Narrowing>,
 }
 
 impl Manifest {

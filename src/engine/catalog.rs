@@ -16,13 +16,13 @@ use datafusion::sql::sqlparser::ast;
 use super::database::Attachment;
 use super::relaunch::relaunch;
 use super::shared_scans::SharedScans;
-use super::{Scope, Statement, rewrite, rule_matches};
+use super::{Scope, Statement, data_files, rewrite, rule_matches, table_calls};
 use crate::dataset::{PROBLEMS, StoredTable};
 use crate::ingest::LaunchOptions;
 use crate::rules;
 use crate::schema::{self, TableDef};
 use crate::sync::lock;
-use crate::tables::{LazyTable, ScanOptions};
+use crate::tables::{LazyTable, ScanOptions, Search};
 
 tokio::task_local! {
     /// Set while a view, a rule or a stock query is planned, which no table of the user's may change.
@@ -51,7 +51,7 @@ pub struct Catalog {
 
 impl Catalog {
     /// A table's rows from the binaries, the exports or both, within the scope.
-    fn scoped(&self, definition: &'static TableDef) -> Result<Arc<dyn TableProvider>> {
+    fn scoped(&self, definition: &'static TableDef, search: Option<Arc<Search>>) -> Result<Arc<dyn TableProvider>> {
         let mut scope = lock(&self.attachment.scope).clone();
         ignored()
             .into_iter()
@@ -71,6 +71,7 @@ impl Catalog {
                 kernel,
                 launch,
                 listing,
+                search,
             },
         );
         let live =
@@ -130,6 +131,7 @@ impl Catalog {
     }
 
     fn stored(&self, definition: &'static TableDef) -> Result<Arc<StoredTable>> {
+        (self.attachment).check_narrowing(definition, ignored().contains(&"arch"))?;
         Ok(Arc::new(StoredTable::new(
             definition,
             self.attachment.open()?.dataset.clone(),
@@ -245,9 +247,13 @@ impl SchemaProvider for Catalog {
             let has_grid = lock(&self.attachment.scope).launch.grid.is_some();
             let may_be_timed = has_grid || self.attachment.may_have_launches();
             return match may_be_timed && !self.attachment.database.has_exports() {
-                true => self.scoped(fixes).map(Some),
+                true => self.scoped(fixes, None).map(Some),
                 false => Ok(Some(Arc::new(EmptyTable::new(fixes.arrow())))),
             };
+        }
+        let (called, arguments) = table_calls::of_name(name);
+        if let [Some(path)] = &arguments[..] && data_files::is_reader(called) {
+            return data_files::read(&self.state()?, called, path).await.map(Some);
         }
         let is_shadowed = self.created.table_exist(name) && IS_BUILT_IN.try_get().is_err();
         let Some(definition) = schema::table(name).filter(|_| !is_shadowed) else {
@@ -264,7 +270,10 @@ impl SchemaProvider for Catalog {
             }
             Some(_) if self.is_stored_view(definition)? => Ok(Some(self.stored(definition)?)),
             Some(query) => self.view(definition, query).await.map(Some),
-            None => self.scoped(definition).map(Some),
+            None => {
+                let search = (definition.name == "sequences").then(|| Search::of(&arguments));
+                self.scoped(definition, search.transpose()?).map(Some)
+            }
         }
     }
 

@@ -307,7 +307,7 @@ impl Connection {
         (views.into_iter()).for_each(|(_, view)| _ = self.execute(view, Access::Full));
     }
 
-    fn attachments(&self) -> impl Iterator<Item = Arc<Attachment>> + use<> {
+    pub(super) fn attachments(&self) -> impl Iterator<Item = Arc<Attachment>> + use<> {
         lock(&self.attachments).clone().into_values()
     }
 

@@ -48,7 +48,8 @@ impl Resources {
         let half_limit = memory_limit.map(|limit| limit / 2);
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         runtime.thread_stack_size(WORKER_STACK_BYTES).enable_all();
-        let mut environment = RuntimeEnvBuilder::new();
+        // The files that a pattern matches may change from one query to the next.
+        let mut environment = RuntimeEnvBuilder::new().with_object_list_cache_limit(0);
         environment.memory_pool = half_limit.map(|limit| Arc::new(FairSpillPool::new(limit)) as _);
         Ok(Self {
             runtime: runtime.build().map_err(no_threads)?.into(),

@@ -14,6 +14,7 @@ use datafusion::sql::sqlparser::ast::{
 use super::duckdb::DuckDb;
 use super::headings::Headings;
 use super::message::blame_alias;
+use super::table_calls::TableCalls;
 use crate::error::Error;
 
 pub async fn plan(
@@ -23,6 +24,7 @@ pub async fn plan(
     let functions = crate::functions::functions();
     let mut headings = Headings::default();
     visit(&mut statement, &mut headings)?;
+    visit(&mut statement, &mut TableCalls(state))?;
     visit(&mut statement, &mut Rewriter { functions })?;
     visit(&mut statement, &mut DuckDb)?;
     (state.statement_to_plan(statement).await).map_err(|it| blame_alias(it, &headings.aliases))
@@ -101,40 +103,50 @@ impl Rewriter<'_> {
         let (Some(names), FunctionArguments::List(list)) = (names, &mut call.args) else {
             return Continue(());
         };
-        let mut placed = Vec::new();
-        for (position, argument) in std::mem::take(&mut list.args).into_iter().enumerate() {
-            let (position, value) = match argument {
-                FunctionArg::Unnamed(value) => (position, value),
-                FunctionArg::Named { name, arg, .. }
-                | FunctionArg::ExprNamed {
-                    name: Expr::Identifier(name),
-                    arg,
-                    ..
-                } => {
-                    let is_it = |known: &String| known.eq_ignore_ascii_case(&name.value);
-                    let Some(position) = names.iter().position(is_it) else {
-                        let names = names.join(", ");
-                        return Break(format!(
-                            "{function} has no argument `{name}`; it takes {names}"
-                        ));
-                    };
-                    (position, arg)
-                }
-                FunctionArg::ExprNamed { name, .. } => {
-                    return Break(format!("`{name}` is not an argument's name"));
-                }
-            };
-            placed.resize(placed.len().max(position + 1), None);
-            if placed[position].replace(value).is_some() {
-                let nth = position + 1;
-                return Break(format!("argument {nth} of {function} is given twice"));
-            }
-        }
+        let placed = place_arguments(&function, names, std::mem::take(&mut list.args))?;
         let null = || FunctionArgExpr::Expr(Expr::value(Value::Null));
         let unnamed = |value: Option<_>| FunctionArg::Unnamed(value.unwrap_or_else(null));
         list.args = placed.into_iter().map(unnamed).collect();
         Continue(())
     }
+}
+
+/// The value of each parameter, in order, up to the last that is given.
+pub(super) fn place_arguments(
+    function: &str,
+    names: &[String],
+    given: Vec<FunctionArg>,
+) -> ControlFlow<String, Vec<Option<FunctionArgExpr>>> {
+    let mut placed = Vec::new();
+    for (position, argument) in given.into_iter().enumerate() {
+        let (position, value) = match argument {
+            FunctionArg::Unnamed(value) => (position, value),
+            FunctionArg::Named { name, arg, .. }
+            | FunctionArg::ExprNamed {
+                name: Expr::Identifier(name),
+                arg,
+                ..
+            } => {
+                let is_it = |known: &String| known.eq_ignore_ascii_case(&name.value);
+                let Some(position) = names.iter().position(is_it) else {
+                    let names = names.join(", ");
+                    return Break(format!(
+                        "{function} has no argument `{name}`; it takes {names}"
+                    ));
+                };
+                (position, arg)
+            }
+            FunctionArg::ExprNamed { name, .. } => {
+                return Break(format!("`{name}` is not an argument's name"));
+            }
+        };
+        placed.resize(placed.len().max(position + 1), None);
+        if placed[position].replace(value).is_some() {
+            let nth = position + 1;
+            return Break(format!("argument {nth} of {function} is given twice"));
+        }
+    }
+    Continue(placed)
 }
 
 /// `select distinct f(x) … order by f(x)` would be refused, as if `f(x)` were not selected.

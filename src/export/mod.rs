@@ -17,7 +17,10 @@ use arrow::array::{ArrayRef, RecordBatch, StringViewArray};
 use parquet::file::metadata::KeyValue;
 
 use crate::container::DiskFile;
-use crate::dataset::{ARTIFACTS, ArtifactKey, Counts, LABELS, Manifest, PROBLEMS, footer};
+use crate::dataset::{
+    ARCH_LABEL, ARTIFACTS, ArtifactKey, Counts, LABELS, Manifest, Narrowing, PROBLEMS, footer,
+    twins,
+};
 use crate::engine::{self, Access, Connection};
 use crate::error::Error;
 use crate::ingest::{content_hash, is_export};
@@ -33,6 +36,7 @@ pub struct Exporter {
     /// In the order in which their files are put in place.
     tables: Vec<&'static TableDef>,
     has_usual_tables: bool,
+    narrowing: Option<Narrowing>,
 }
 
 /// What an export did for one artifact.
@@ -47,7 +51,13 @@ impl Exporter {
         folder: &Path,
         labels: BTreeMap<String, String>,
         tables: &[String],
+        narrowing: Option<Narrowing>,
     ) -> Result<Self, Error> {
+        if labels.contains_key(ARCH_LABEL) {
+            return Err(Error::Query(format!(
+                "the label `{ARCH_LABEL}` is set by --arch"
+            )));
+        }
         let names = [LABELS, PROBLEMS]
             .into_iter()
             .chain(choose(tables)?)
@@ -59,6 +69,7 @@ impl Exporter {
             labels,
             tables,
             has_usual_tables,
+            narrowing,
         })
     }
 
@@ -82,7 +93,10 @@ impl Exporter {
             .map(|input| content_hash(input))
             .collect::<Result<Vec<_>, _>>();
         let hashes = hashes.map_err(|fault| refusal(fault.message))?;
-        let key = ArtifactKey::new(&hashes.concat(), &path, &self.labels);
+        let key = self.key(
+            ArtifactKey::new(&hashes.concat(), &path, &self.labels),
+            &path,
+        )?;
         let is_missing = |table: &&TableDef| footer(&key.file(&self.folder, table.name)).is_err();
         let mut missing: Vec<_> = self.tables.iter().copied().filter(is_missing).collect();
         if !missing.is_empty() {
@@ -91,6 +105,12 @@ impl Exporter {
                 return Err(refusal("no CUDA code was found in the folder".to_owned()));
             }
             let reader = connection.readers().next().unwrap_or_default();
+            if let Some(Narrowing { flag, targets }) = &self.narrowing {
+                let mut found = reader.images.iter().filter_map(|it| it.entry.target);
+                if !found.any(|it| targets.contains(&it.to_string())) {
+                    return Err(refusal(format!("no image matches --arch {flag}")));
+                }
+            }
             for (artifact, hash) in reader.artifacts.iter().zip(hashes) {
                 artifact.known_hash.get_or_init(|| hash);
             }
@@ -116,6 +136,41 @@ impl Exporter {
         })
     }
 
+    /// Only an export that has all the rows of an earlier one of the artifact may join it in the folder, and is then read in its place.
+    fn key(&self, whole: ArtifactKey, path: &str) -> Result<ArtifactKey, Error> {
+        let Some(own) = &self.narrowing else {
+            return Ok(whole);
+        };
+        let key = whole.narrowed(own);
+        let twins = twins(&self.folder, key)?;
+        let is_there = |twin: ArtifactKey, table: &TableDef| {
+            footer(&twin.file(&self.folder, table.name)).is_ok()
+        };
+        for (twin, held) in &twins {
+            if Narrowing::covers(held.as_ref(), Some(own))
+                && self.tables.iter().all(|it| is_there(*twin, it))
+            {
+                return Ok(*twin);
+            }
+        }
+        for (_, held) in twins {
+            let advice = match held {
+                Some(held)
+                    if held.targets != own.targets && held.targets.is_subset(&own.targets) =>
+                {
+                    continue;
+                }
+                Some(Narrowing { flag, .. }) => format!("with --arch {flag}; give all of that too"),
+                None => "whole; leave out --arch".to_owned(),
+            };
+            let (path, folder) = (path.to_owned(), self.folder.display());
+            let message =
+                format!("{folder} already has it {advice}, or give another folder or --label");
+            return Err(Error::Input { path, message });
+        }
+        Ok(key)
+    }
+
     /// Makes the folder an export, if it is not one yet.
     fn prepare(&self, connection: &Connection) -> Result<(), Error> {
         for table in exported("always").map(|table| self.folder.join(table.name)) {
@@ -127,7 +182,7 @@ impl Exporter {
                 .join(table.name)
                 .join(format!("{}.parquet", table.name));
             if !path.exists() {
-                let mut file = Writing::start(path, &table.arrow())?;
+                let mut file = Writing::start(path, &table.arrow(), false)?;
                 for batch in all_rows(connection, table)? {
                     file.write(batch?.columns().to_vec())?;
                 }
@@ -145,16 +200,23 @@ impl Exporter {
         key: ArtifactKey,
         path: &str,
     ) -> Result<Vec<Pending>, Error> {
-        let start = |table: &&'static TableDef| TableFile::start(table, key, &self.folder);
+        let start = |table: &&'static TableDef| {
+            TableFile::start(table, key, &self.folder, self.narrowing.is_some())
+        };
         let mut files = tables.iter().map(start).collect::<Result<Vec<_>, _>>()?;
         let together = Together::new(
             tables
                 .iter()
                 .filter(|it| ![LABELS, PROBLEMS].contains(&it.name)),
-        );
-        let (mut scanned, queried): (Vec<_>, Vec<_>) = files
+            self.narrowing.as_ref().map(|it| &it.targets),
+        )
+        .map_err(engine::explain)?;
+        let (mut scanned, mut queried): (Vec<_>, Vec<_>) = files
             .iter_mut()
             .partition(|file| together.has(file.table.name));
+        for file in queried.extract_if(.., |it| it.table.has_property("export", "before_scans")) {
+            all_rows(connection, file.table)?.try_for_each(|batch| file.write(&batch?))?;
+        }
         let mut for_views = BTreeMap::<_, Vec<_>>::new();
         if let Some(inputs) = connection.readers().next() {
             ahead(together.run(&inputs), |batches| {
@@ -169,7 +231,8 @@ impl Exporter {
                 Ok(())
             })?;
         }
-        for (table, rows) in for_views {
+        // What a GPU loads depends on the other targets too.
+        for (table, rows) in for_views.into_iter().filter(|_| self.narrowing.is_none()) {
             connection.keep_scanned(table, rows)?;
         }
         // Backwards, so that `problems` has all that the other tables met.
@@ -187,8 +250,10 @@ impl Exporter {
     }
 
     fn label_rows(&self) -> Result<RecordBatch, Error> {
-        let labels: ArrayRef = Arc::new(StringViewArray::from_iter_values(self.labels.keys()));
-        let values: ArrayRef = Arc::new(StringViewArray::from_iter_values(self.labels.values()));
+        let mut all = self.labels.clone();
+        all.extend((self.narrowing.iter()).map(|it| (ARCH_LABEL.to_owned(), it.flag.clone())));
+        let labels: ArrayRef = Arc::new(StringViewArray::from_iter_values(all.keys()));
+        let values: ArrayRef = Arc::new(StringViewArray::from_iter_values(all.values()));
         RecordBatch::try_from_iter([("label", labels), ("label_value", values)])
             .map_err(|error| Error::Query(error.to_string()))
     }
@@ -202,6 +267,7 @@ impl Exporter {
                 .next()
                 .map_or_else(Counts::default, |inputs| Counts::of(&inputs)),
             problems: connection.problems().len(),
+            narrowing: self.narrowing.clone(),
         };
         KeyValue::new(
             Manifest::KEY.to_owned(),

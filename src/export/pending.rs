@@ -35,14 +35,14 @@ pub struct Pending {
 }
 
 impl Writing {
-    pub fn start(path: PathBuf, schema: &Schema) -> Result<Self, Error> {
+    pub fn start(path: PathBuf, schema: &Schema, is_narrowed: bool) -> Result<Self, Error> {
         let (file, hidden) = hidden_beside(&path).map_err(|it| unwritable(&path, it.kind()))?;
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))
             .set_dictionary_page_size_limit(ROW_GROUP_BYTES)
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_key_value_metadata(Some(vec![version_entry()]));
+            .set_key_value_metadata(Some(vec![version_entry(is_narrowed)]));
         // Comparing every text is slow, and rows are not sorted by any.
         for name in schema
             .fields()

@@ -20,12 +20,21 @@ pub struct TableFile {
 }
 
 impl TableFile {
-    pub fn start(table: &'static TableDef, key: ArtifactKey, folder: &Path) -> Result<Self, Error> {
+    pub fn start(
+        table: &'static TableDef,
+        key: ArtifactKey,
+        folder: &Path,
+        is_narrowed: bool,
+    ) -> Result<Self, Error> {
         let mut fields = table.arrow().fields().to_vec();
         if !table.has_column("artifact_id") {
             fields.push(Arc::new(Field::new("artifact_id", DataType::Int64, false)));
         }
-        let file = Writing::start(key.file(folder, table.name), &Schema::new(fields.clone()))?;
+        let file = Writing::start(
+            key.file(folder, table.name),
+            &Schema::new(fields.clone()),
+            is_narrowed,
+        )?;
         let shift = IdShift::to_store(key);
         Ok(Self {
             table,

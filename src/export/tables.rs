@@ -36,7 +36,8 @@ pub fn choose(asked: &[String]) -> Result<Vec<&'static str>, Error> {
     {
         let hint = match schema::table(unknown) {
             Some(_) if is(unknown, "never") => {
-                "; it depends on a launch, so write its rows with `cuxray sql -o`".to_owned()
+                "; it depends on a launch or on arguments, so write its rows with `cuxray sql -o`"
+                    .to_owned()
             }
             Some(_) => {
                 "; it is a view, and works on an export of the tables that it reads".to_owned()
@@ -48,8 +49,11 @@ pub fn choose(asked: &[String]) -> Result<Vec<&'static str>, Error> {
         )));
     }
     let adds = adds_to_usual(asked);
+    let brought = asked.iter().filter_map(|name| schema::table(name));
+    let brought = Vec::from_iter(brought.flat_map(|it| it.listed("exported_with")));
     let is_chosen = |name: &&str| {
         asked.iter().any(|asked| asked == name || asked == "all")
+            || brought.contains(name)
             || is(name, "of_profiles")
             || adds && !is(name, "on_request")
     };

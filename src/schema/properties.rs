@@ -2,13 +2,16 @@
 //!
 //! | Line | Meaning |
 //! |---|---|
-//! | `export: on_request` | It has a row for each instruction or nearly, so `--tables` must ask for it |
-//! | `export: never` | It depends on a launch, and needs the binary itself |
+//! | `export: on_request` | It has a row for each instruction or is as costly, so `--tables` must ask for it |
+//! | `export: never` | It depends on a launch or on arguments, and needs the binary itself |
 //! | `export: once` | It is the same for every artifact |
 //! | `export: always` | No export is without it |
 //! | `export: of_profiles` | Every export gets it, so one without it is from before profiles, and has no rows |
 //! | `export: stored` | It is a view that calls our functions, stored so that other engines need none |
 //! | `export: last` | It sums up what other tables work out in full, so its rows are made after theirs |
+//! | `export: before_scans` | It is a stored view that reads whole tables, so it is made before any is cut down for the others |
+//! | `exported_with: a` | Asking for it brings this table along |
+//! | `takes: a, b` | It is called with these arguments |
 //! | `came_with: a` | An export whose `kernels` lack this column is from before the table, and has no rows of it |
 //! | `read_by_views: a, b` | The stored views read these, and must not unpack every image again for them |
 //! | `scans: shared` | This view reads all its tables in one pass over the images |
@@ -24,7 +27,7 @@
 use super::TableDef;
 
 const PROPERTIES: &str = "export ignores needs_rows chosen_by read_by_views keys of_block relaunch \
-    scans products devices ptx_opcodes came_with";
+    scans products devices ptx_opcodes came_with exported_with takes";
 
 fn split(line: &str) -> Option<(&str, &str)> {
     line.strip_prefix("-- ")?.trim_end().split_once(": ")

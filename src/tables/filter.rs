@@ -1,12 +1,13 @@
 //! Filters that a scan applies itself, each as early as its columns allow.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::ScalarValue;
 use datafusion::error::Result;
-use datafusion::physical_expr::expressions::{InListExpr, Literal};
+use datafusion::physical_expr::expressions::{InListExpr, Literal, col, in_list, lit};
 use datafusion::physical_expr::utils::{collect_columns, reassign_expr_columns};
 use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 
@@ -26,6 +27,18 @@ impl Filter {
         let columns = Arc::new(Schema::new(fields.cloned().collect::<Vec<_>>()));
         let condition = reassign_expr_columns(condition, &columns)?;
         Ok(Self { columns, condition })
+    }
+
+    /// That a column of text has one of these values.
+    pub fn among(column: &str, values: &BTreeSet<String>) -> Result<Self> {
+        let table = Schema::new(vec![Field::new(column, DataType::Utf8View, true)]);
+        let values = values
+            .iter()
+            .map(|it| lit(ScalarValue::Utf8View(Some(it.clone()))));
+        Self::new(
+            in_list(col(column, &table)?, values.collect(), &false, &table)?,
+            &table,
+        )
     }
 
     pub fn reads_only(&self, is_known: impl Fn(&str) -> bool) -> bool {

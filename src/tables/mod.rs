@@ -43,6 +43,7 @@ mod ptx_instructions;
 mod rows;
 mod scan;
 mod sections;
+mod sequences;
 mod shared_layouts;
 mod slices;
 mod source;
@@ -58,6 +59,7 @@ mod variants;
 
 pub use pipeline::ScanOptions;
 pub use scan::LazyTable;
+pub use sequences::Search;
 pub use text::dictionary_of_text;
 pub use together::{Batches, Together};
 
@@ -194,6 +196,7 @@ fn find(name: &str) -> Option<&'static Table> {
         "ptx_instructions" => &ptx_instructions::TABLE,
         "samples" => &launches::SAMPLES,
         "sections" => &sections::TABLE,
+        "sequences" => &sequences::TABLE,
         "shared_layouts" => &shared_layouts::TABLE,
         "slices" => &slices::TABLE,
         "spill_sites" => &spill_sites::TABLE,

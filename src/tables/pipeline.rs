@@ -9,13 +9,13 @@ use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 use regex::Regex;
 
-use super::Table;
 use super::filter::{Filter, select};
 use super::keys::Parent;
 use super::launched::Launched;
 use super::launches::Span;
 use super::rows::RowSource;
 use super::spread::{Job, in_background, spread};
+use super::{Search, Table};
 use crate::ingest::{LaunchOptions, ListingResources, OpenFunction, OpenImage, Reader};
 
 const ROWS_PER_BATCH: usize = 32 << 10;
@@ -27,6 +27,8 @@ pub struct ScanOptions {
     pub kernel: Option<Regex>,
     pub launch: LaunchOptions,
     pub listing: ListingResources,
+    /// Of `sequences`, and of no other table.
+    pub search: Option<Arc<Search>>,
 }
 
 pub struct Pipeline {
@@ -162,6 +164,9 @@ impl Job for Pipeline {
 
     fn of_functions(&self, functions: &[Launched]) -> Result<RecordBatch> {
         match self.table {
+            _ if let Some(search) = &self.options.search => {
+                search.batch(functions, &self.row_filters, &self.schema)
+            }
             Table::Functions { rows, .. } => rows.batch(functions, &self.row_filters, &self.schema),
             _ => Ok(RecordBatch::new_empty(self.schema.clone())),
         }

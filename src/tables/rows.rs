@@ -33,7 +33,24 @@ impl<P: Parent, R> RowSource<P> for Rows<P, R> {
     }
 
     fn batch(&self, parents: &[P], filters: &[Filter], schema: &SchemaRef) -> Result<RecordBatch> {
-        let by_parent: Vec<_> = parents.iter().map(self.rows).collect();
+        self.batch_of(
+            parents,
+            parents.iter().map(self.rows).collect(),
+            filters,
+            schema,
+        )
+    }
+}
+
+impl<P: Parent, R> Rows<P, R> {
+    /// As `batch`, for rows that are at hand.
+    pub fn batch_of(
+        &self,
+        parents: &[P],
+        by_parent: Vec<Vec<R>>,
+        filters: &[Filter],
+        schema: &SchemaRef,
+    ) -> Result<RecordBatch> {
         let mut rows = Vec::with_capacity(by_parent.iter().map(Vec::len).sum());
         for (index, own) in (0..).zip(by_parent) {
             rows.extend(own.into_iter().map(|row| (index, row)));
@@ -42,9 +59,7 @@ impl<P: Parent, R> RowSource<P> for Rows<P, R> {
         let rows = select(rows, filters, column)?;
         batch_of(schema, &rows, column)
     }
-}
 
-impl<P: Parent, R> Rows<P, R> {
     fn column(&self, field: &Field, parents: &[P], rows: &[(u32, R)]) -> Result<ArrayRef> {
         if let Some((_, get)) = self.columns.iter().find(|(name, _)| name == field.name()) {
             let mut column = ColumnBuilder::new(field.data_type(), rows.len());

@@ -114,12 +114,13 @@ impl LazyTable {
         Ok(Together(pipelines).stream(&inputs, false))
     }
 
-    /// Whether they read the same inputs under the same scope.
+    /// Whether they read the same inputs under the same scope, and one table with the same arguments.
     pub fn is_beside(&self, other: &Self) -> Result<bool> {
         Ok(!self.reads_inputs()
             || !other.reads_inputs()
             || Arc::ptr_eq(&(self.inputs)()?, &(other.inputs)()?)
-                && self.options.launch == other.options.launch)
+                && self.options.launch == other.options.launch
+                && (self.name() != other.name() || self.options.search == other.options.search))
     }
 
     fn plan(

@@ -1,6 +1,6 @@
 //! Several tables in one pass, so that each image is unpacked and each function analysed only once.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -10,6 +10,7 @@ use futures::executor::block_on_stream;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 
+use super::filter::Filter;
 use super::launched::Launched;
 use super::pipeline::{Pipeline, keep_with_callees};
 use super::spread::{Job, spread};
@@ -30,7 +31,12 @@ pub struct Together(pub(super) Vec<(&'static str, Arc<Pipeline>)>);
 
 impl Together {
     /// Of these tables, it takes whole those whose rows come from the inputs. Their text comes as dictionaries.
-    pub fn new<'a>(tables: impl Iterator<Item = &'a &'static TableDef>) -> Self {
+    /// With `targets`, it leaves out the images of all others.
+    pub fn new<'a>(
+        tables: impl Iterator<Item = &'a &'static TableDef>,
+        targets: Option<&BTreeSet<String>>,
+    ) -> Result<Self> {
+        let is_wanted = targets.map(|it| Filter::among("arch", it)).transpose()?;
         let field = |field: &FieldRef| match field.data_type() {
             DataType::Utf8View => Arc::new((**field).clone().with_data_type(dictionary_of_text())),
             _ => field.clone(),
@@ -38,17 +44,18 @@ impl Together {
         let part = |definition: &&'static TableDef| {
             let table = find(definition.name).filter(|table| !matches!(table, Table::Fixed(_)))?;
             let fields: Vec<_> = definition.arrow().fields().iter().map(field).collect();
+            let has_arch = definition.has_column("image_id") && definition.has_column("arch");
             let pipeline = Pipeline::new(
                 table,
                 Schema::new(fields).into(),
-                Vec::new(),
+                Vec::from_iter(is_wanted.clone().filter(|_| has_arch)),
                 Default::default(),
             );
             Some((definition.name, pipeline))
         };
         let mut tables = Vec::from_iter(tables);
         tables.sort_by_key(|table| table.has_property("export", "last"));
-        Self(tables.into_iter().filter_map(part).collect())
+        Ok(Self(tables.into_iter().filter_map(part).collect()))
     }
 
     pub fn has(&self, table: &str) -> bool {

@@ -232,6 +232,98 @@ fn what_needs_the_code_is_refused_for_another_launch() {
 }
 
 #[test]
+fn an_export_of_some_targets_answers_for_those_and_never_for_the_whole() {
+    let export = Export::new();
+    export.add(&[DEMO, "--arch", "sm_90", "--label", "build=1"]);
+    let run = |line: &str, input| cuxray(words(&line.replace("INPUT", input)));
+    for line in [
+        "sql 'from kernels; from images; from sections; from block_occupancy' INPUT --arch sm_90",
+        "size INPUT --arch sm_90",
+        "gate INPUT regs<=255 --arch sm_90",
+        "sql 'from gpu_coverage order by device, status; from image_loads order by device, fatbin_id' INPUT",
+    ] {
+        let done = run(line, export.path());
+        assert_eq!(
+            (done.stderr.clone(), done.ok()),
+            (String::new(), run(line, DEMO).ok()),
+            "{line}"
+        );
+    }
+    let listed = run(
+        "sql 'select distinct sm from functions' INPUT -f csv",
+        export.path(),
+    );
+    assert_has(&listed.stderr, "it was exported with --arch sm_90");
+    assert_eq!(listed.ok(), "sm\n90\n");
+    for line in [
+        "gate INPUT regs<=255",
+        "gate INPUT regs<=255 --arch sm_80,sm_90",
+        "diff INPUT INPUT --fail-on-regression",
+        "diff INPUT INPUT --size",
+        "size INPUT",
+        "size INPUT --arch sm_90 --device H100",
+        "loads INPUT --device H100 --arch sm_90",
+        "run fleet/trend INPUT",
+    ] {
+        run(line, export.path()).refused(&["it was exported with --arch sm_90"]);
+    }
+    assert_has(
+        &run("sql 'from labels' INPUT -f csv", export.path()).ok(),
+        "cuxray.arch,sm_90",
+    );
+    let version = b"cuxray.format_version\x18\x012";
+    assert!(
+        memchr::memmem::find(
+            &fs::read(&export.files_in("artifacts")[0]).unwrap(),
+            version
+        )
+        .is_some()
+    );
+}
+
+#[test]
+fn an_export_of_some_targets_never_replaces_or_doubles_the_whole() {
+    let export = Export::new();
+    let add = |flags: &str| {
+        cuxray(words(&format!(
+            "export {DEMO} --to {} {flags}",
+            export.path()
+        )))
+    };
+    add("--arch sm_70").refused(&["no image matches --arch sm_70"]);
+    add("--arch sm_90").ok();
+    add("--arch sm_80").refused(&["already has it with --arch sm_90"]);
+    assert_eq!(export.add(&[DEMO]), "exported");
+    assert_eq!(export.add(&[DEMO, "--arch", "sm_80"]), "unchanged");
+    add("--arch sm_80 --tables instructions").refused(&["already has it"]);
+    let line = |input| cuxray(["sql", "select count(*) from kernels", input]);
+    assert_eq!(line(export.path()).stderr, "");
+    assert_eq!(line(export.path()).ok(), line(DEMO).ok());
+}
+
+#[test]
+fn findings_are_stored_for_other_engines() {
+    let (export, input) = (Export::new(), "cubins/spills.sm_90a.cubin");
+    export.add(&[input, "--tables", "findings"]);
+    let query = |table: &str| {
+        format!("select name, rule, score, evidence, pc from {table} order by 1, 2, 5")
+    };
+    let expected = rows(["sql", &query("findings"), input]);
+    assert!(expected.iter().any(|row| row["rule"] == "spill_in_loop"));
+    assert_eq!(
+        rows([
+            "sql",
+            &query(&format!("'{}/findings/*.parquet'", export.path()))
+        ]),
+        expected
+    );
+    assert_eq!(
+        rows(["sql", &query("findings"), export.path(), "--arch", "sm_90"]),
+        expected
+    );
+}
+
+#[test]
 fn a_repeat_writes_nothing_and_another_name_or_label_is_another_artifact() {
     let export = Export::new();
     assert_eq!(export.add(&[SMALL, "--label", "build=1"]), "exported");
@@ -387,11 +479,11 @@ fn a_newer_format_is_refused_by_name() {
     let mut bytes = fs::read(file).unwrap();
     let key = b"cuxray.format_version\x18\x01";
     let version = memchr::memmem::rfind(&bytes, key).unwrap() + key.len();
-    bytes[version] = b'2';
+    bytes[version] = b'3';
     fs::write(file, bytes).unwrap();
     cuxray(["sql", "from kernels", export.path()]).refused(&[
         file.to_str().unwrap(),
-        "format version 2",
+        "format version 3",
         "upgrade",
     ]);
 }

@@ -33,8 +33,13 @@ fn every_column_can_be_selected_unquoted_and_every_constraint_holds() {
             .iter()
             .map(|column| column["column_name"].as_str().unwrap())
             .collect();
+        let arguments = if table == "sequences" {
+            "('LDG %v; ...; * *, %v')"
+        } else {
+            ""
+        };
         count(format!(
-            "create table all_{table} as select 1, {} from {table}",
+            "create table all_{table} as select 1, {} from {table}{arguments}",
             names.join(", ")
         ));
         let ddl = std::fs::read_to_string(root().join(format!("schema/{table}.sql"))).unwrap();

@@ -21,6 +21,7 @@ mod table;
 mod template;
 #[cfg(test)]
 mod tests;
+pub mod vocabulary;
 mod word;
 
 pub use class::{Class, Space};

@@ -92,6 +92,9 @@ impl Steps for Diff {
     }
 
     fn conclude(&self, answer: &mut Answer, call: &Context) -> Result<()> {
+        if self.size {
+            call.connection.refuse_narrowed()?;
+        }
         let summary = judge::judge(self, answer, call)?;
         let [old, new] = ["old", "new"].map(|side| {
             let paths = call.connection.paths().remove(side).unwrap_or_default();

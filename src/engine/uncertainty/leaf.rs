@@ -136,7 +136,11 @@ impl Widener<'_> {
                 .map(|it| format!("{} as {}", it[side], it[2]));
             format!("select {}", Vec::from_iter(items).join(", "))
         };
-        let mut sql = format!("{} from {}", select(0), with_causes(table, &columns));
+        let mut sql = format!(
+            "{} from {}",
+            select(0),
+            with_causes(table, scan.table_name.table(), &columns)
+        );
         if let Some((_, rows)) = &gaps {
             sql += &format!(
                 " union all {} from {rows} where reason is not null",
@@ -195,18 +199,19 @@ fn reasons(table: &TableDef, column: &str) -> [Option<String>; 3] {
     ]
 }
 
-/// The table, with the columns of `unknowns` that the reasons for these columns use.
-fn with_causes(table: &TableDef, columns: &[&str]) -> String {
+/// The table under its name, which has any arguments, with the columns of `unknowns` that the reasons for these columns use.
+fn with_causes(table: &TableDef, name: &str, columns: &[&str]) -> String {
     let tags = || columns.iter().flat_map(|column| table.tags_of(column));
     let used =
         schema::causes().filter(|(name, _)| tags().any(|tag| tag.causes().any(|it| it == *name)));
     let used: String = used
         .map(|(name, formula)| format!(", {formula} as {name}"))
         .collect();
+    let name = format!("\"{}\"", name.replace('"', "\"\""));
     match table.name {
-        name if used.is_empty() => name.to_owned(),
+        _ if used.is_empty() => name,
         "kernels" => format!("(select *{used} from kernels)"),
-        name => format!(
+        _ => format!(
             "{name} left join (select function_id as _id{used} from kernels) on _id = function_id"
         ),
     }
