@@ -21,7 +21,8 @@ class Options(TypedDict, total=False):
     """What chooses kernels, and says how they are compiled and launched. Most commands take these.
 
     Keys:
-        kernel: Only functions whose demangled or mangled name matches, and their callees
+        kernel: Only functions whose demangled or mangled name matches, and their callees. A name as any output
+            shows it works too
         arch: Only these targets; sm_90 includes sm_90a
         threads: The block shape that kernels are launched with
         grid: The grid that they are launched with
@@ -154,14 +155,22 @@ class Commands:
         """
         return self._command(Result, "estimate", locals())
 
-    def export(self, *, to: Path, label: Pairs | None = None, tables: str | Sequence[str] | None = None) -> Result:
+    def export(
+        self,
+        *,
+        to: Path,
+        label: Pairs | None = None,
+        tables: str | Sequence[str] | None = None,
+        arch: str | Sequence[str] | None = None,
+    ) -> Result:
         """Write the tables as Parquet, for fleets and other engines.
 
         Args:
             to: The export to add the inputs to; each becomes one artifact
             label: Describe the artifacts, as in package=vllm or build=2026-01-31
-            tables: Only these tables, or `all`. Naming just per-instruction tables, such as instructions or accesses,
+            tables: Only these tables, or `all`. Naming just findings or per-instruction tables, such as instructions,
                 adds them to the usual ones
+            arch: Only the code of these targets; sm_90 includes sm_90a
         """
         return self._command(Result, "export", locals())
 
@@ -235,7 +244,7 @@ class Commands:
         Args:
             driver: The driver's version (580.65.06) or its CUDA version (13.0) [default: with auto, this machine's]
             all: List every kernel, native ones too
-            top: Rows of kernels in a table, without --all [default: 20]
+            top: Rows of kernels in a table, without --all [default: 20, or 10 for many GPUs]
             fail_on: Exit with 1 if a kernel has one of these statuses
             allow_empty: Go on if no kernel matches
             allow_unreadable: Go on if a file in a folder or archive, or an image in a file, cannot be read

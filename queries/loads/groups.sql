@@ -1,4 +1,4 @@
--- The rows of the query `loads`, with a count in place of the kernels that fare alike.
+-- The rows of the query `loads`, with a count in place of the kernels that fare alike. `place` orders the GPUs as they were given.
 --
 -- kind: report
 -- provides: load_groups
@@ -11,7 +11,7 @@ with counted as (
   where array_has(device_archs($device), device)
   group by path, group_id, device, status, reason, min_driver, min_driver_cause, image_arch
 )
-select path, group_id, device, kernels,
+select path, group_id, device, array_position(device_names($device), device) as place, kernels,
        case when is_dropped then 'missing' when is_too_old then 'driver_too_old' else status end as status,
        case when is_dropped then concat('driver ', last_driver(device), ' is the last for this GPU')
             when is_too_old then concat(image_arch, ' needs driver ', min_driver, ' or later, for ', min_driver_cause)

@@ -5,6 +5,7 @@
 --
 -- kind: report
 -- param: all boolean = false -- List every kernel, native ones too.
+-- param: brief boolean = false -- Give each status as its mark, and each file as its number.
 -- param: top bigint = null -- How many rows of the matrix to give.
 with outcomes as (
   select path, group_id, array_agg(device order by device) as devices, array_agg(status order by device) as statuses,
@@ -26,6 +27,9 @@ alike as (
   order by rank, kernels desc, name, path, mangled
   limit $top
 )
-select name, kernels, regexp_replace(path, '.*[/!]', '') as file, path, mangled, device, status
-from (select *, unnest(devices) as device, unnest(statuses) as status from alike)
+select name, kernels, case when $brief then cast(nth as text) else regexp_replace(path, '.*[/!]', '') end as file,
+       path, mangled, device, case when $brief then mark else outcome end as status
+from (select *, unnest(devices) as device, unnest(statuses) as outcome from alike)
+join (select status as marked, mark from load_marks) on marked = outcome
+join (select path as numbered, row_number() over (order by path) as nth from load_groups group by path) on numbered = path
 order by rank, kernels desc, name, path, mangled, device;

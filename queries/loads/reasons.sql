@@ -2,7 +2,7 @@
 --
 -- kind: report
 with ranked as (
-  select device, status, reason, sum(kernels) as kernels,
+  select device, status, reason, min(place) as place, sum(kernels) as kernels,
          row_number() over (partition by device, status order by sum(kernels) desc, reason) as rank
   from load_groups
   where status <> 'native'
@@ -12,4 +12,4 @@ select device, status, sum(kernels) as kernels,
        case count(*) when 1 then min(reason) else concat('(', count(*), ' other reasons)') end as reason
 from ranked
 group by device, status, least(rank, 4)
-order by device, array_position(['missing', 'driver_too_old', 'cannot_launch', 'stub', 'unknown', 'not_guaranteed', 'jit'], status), min(rank);
+order by min(place), array_position(['missing', 'driver_too_old', 'cannot_launch', 'stub', 'unknown', 'not_guaranteed', 'jit'], status), min(rank);

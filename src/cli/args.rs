@@ -54,7 +54,7 @@ pub struct OutputArgs {
     /// Write to a file, and not to standard output
     #[arg(long, short = 'o', value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Never shorten a name to fit the terminal
+    /// Never shorten a name or a path
     #[arg(long)]
     pub full_names: bool,
     /// When to use colour; `auto` means on a terminal, unless NO_COLOR is set

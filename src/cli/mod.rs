@@ -43,7 +43,7 @@ const STACK_BYTES: usize = 8 << 20;
 #[command(
     name = "cuxray",
     version,
-    max_term_width = 110,
+    max_term_width = help::HELP_WIDTH,
     arg_required_else_help = true
 )]
 #[command(

@@ -57,6 +57,7 @@ impl Output {
             width: measured()
                 .or_else(|| variable("COLUMNS")?.parse().ok())
                 .filter(|_| !args.full_names),
+            full_names: args.full_names,
             color: args.color == clap::ColorChoice::Always
                 || is_terminal
                     && !args.no_color

@@ -55,7 +55,8 @@ pub fn parse<Cli: Parser>(args: Vec<OsString>) -> anyhow::Result<Cli> {
             super::gate_failure::rewrite_reports(&args, &why);
         }
     };
-    let command = with_flags(Cli::command(), &args).inspect_err(|why| refused(why.to_string()))?;
+    let command = with_flags(super::help::grouped(Cli::command()), &args)
+        .inspect_err(|why| refused(why.to_string()))?;
     let matches = command.try_get_matches_from(&args);
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
     parsed.map_err(|error| {

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, bail};
-use regex::Regex;
 
 use crate::arch::{Device, Dim3};
 use crate::commands::{self, Axis, Devices};
 use crate::engine::{ArchPattern, Scope};
 use crate::estimate::Argument;
 use crate::ingest::{LaunchOptions, ListingResources};
+use crate::names::NamePattern;
 use crate::toolkit::{check_flags, define_flag, split_flags};
 
 pub const COMPILING: &str = "Compiling";
@@ -17,9 +17,9 @@ pub const COMPILING: &str = "Compiling";
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Scope")]
 pub struct ScopeArgs {
-    /// Only functions whose demangled or mangled name matches, and their callees
+    /// Only functions whose demangled or mangled name matches, and their callees. A name as any output shows it works too
     #[arg(long, short = 'k', value_name = "REGEX")]
-    pub kernel: Option<Regex>,
+    pub kernel: Option<NamePattern>,
     /// Only these targets; sm_90 includes sm_90a
     #[arg(long, short = 'a', value_name = "ARCH", value_delimiter = ',')]
     pub arch: Vec<ArchPattern>,

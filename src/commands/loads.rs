@@ -13,6 +13,8 @@ use crate::units::counted;
 use crate::value::text;
 
 const LISTED: u32 = 20;
+/// With more GPUs, a table gives each status a mark, and lists half as many kernels.
+const MOST_IN_WORDS: usize = 4;
 const STATUSES: &str =
     "native jit driver_too_old stub not_guaranteed cannot_launch missing unknown";
 
@@ -28,7 +30,7 @@ pub struct Loads {
     /// List every kernel, native ones too
     #[arg(long)]
     pub all: bool,
-    /// Rows of kernels in a table, without --all [default: 20]
+    /// Rows of kernels in a table, without --all [default: 20, or 10 for many GPUs]
     #[arg(long, short = 'n', value_name = "N")]
     pub top: Option<u32>,
     /// Exit with 1 if a kernel has one of these statuses
@@ -67,6 +69,7 @@ impl Steps for Loads {
         let listed = names.join(",");
         let judged = |query| (stock(query).with("device", &listed)).with_optional("driver", branch);
         plan.provide(judged("loads/groups"));
+        let is_brief = names.len() > MOST_IN_WORDS;
         plan.answer.facts.insert("devices".into(), names.into());
         plan.data("statuses", stock("loads/statuses"))?;
         if plan.call.view != View::Text {
@@ -75,11 +78,18 @@ impl Steps for Loads {
         let title = driver.map_or("Files".to_owned(), |version| {
             format!("Files, with driver {version}")
         });
-        plan.table("files", &title, stock("loads/files"))?;
-        plan.table("reasons", "Why", stock("loads/reasons"))?;
+        if is_brief {
+            plan.table("files", &title, stock("loads/file_marks"))?;
+            plan.add("legend", Layout::Paragraph, stock("loads/legend"))?;
+            plan.table("reasons", "Why", stock("loads/shared_reasons"))?;
+        } else {
+            plan.table("files", &title, stock("loads/files"))?;
+            plan.table("reasons", "Why", stock("loads/reasons"))?;
+        }
         let kernels = stock("loads/kernels")
             .with("all", self.all)
-            .with_optional("top", self.top());
+            .with("brief", is_brief)
+            .with_optional("top", self.top(is_brief));
         plan.table("kernels", "Kernels", kernels).map(drop)
     }
 
@@ -112,8 +122,11 @@ impl Steps for Loads {
 }
 
 impl Loads {
-    fn top(&self) -> Option<u32> {
-        (!self.all).then(|| self.top.unwrap_or(LISTED))
+    fn top(&self, is_brief: bool) -> Option<u32> {
+        (!self.all).then(|| {
+            self.top
+                .unwrap_or(if is_brief { LISTED / 2 } else { LISTED })
+        })
     }
 
     fn spread_by_device(&self, answer: &mut Answer) -> Result<()> {
@@ -125,13 +138,25 @@ impl Loads {
             ("file", has_many_files),
         ];
         let shown = Vec::from_iter(shown.iter().filter(|it| it.1).map(|it| it.0));
-        for (name, shown) in [("files", &["path", "kernels"][..]), ("kernels", &shown)] {
+        let is_brief = devices.len() > MOST_IN_WORDS;
+        let of_files = &["#", "path", "kernels"][usize::from(!(is_brief && has_many_files))..];
+        let heading = |device: &str| {
+            device
+                .strip_prefix("sm_")
+                .filter(|_| is_brief)
+                .unwrap_or(device)
+                .to_owned()
+        };
+        for (name, shown) in [("files", of_files), ("kernels", &shown)] {
             answer.edit(name, |it| {
-                pivot(&it.rows, shown, &devices).map(|wide| it.rows = wide)
+                pivot(&it.rows, shown, &devices, heading).map(|wide| it.rows = wide)
             })?;
         }
         let listed = answer.section("kernels").map(|it| it.rows.len() as u32);
-        if let Some(top) = self.top().filter(|&top| top > 0 && listed == Some(top)) {
+        if let Some(top) = self
+            .top(is_brief)
+            .filter(|&top| top > 0 && listed == Some(top))
+        {
             let more = format!("The first {top}; --all lists every kernel.");
             answer
                 .sections

@@ -8,8 +8,14 @@ use crate::engine::Rows;
 use crate::value::cell_value;
 
 /// The last two columns of `rows` are a heading and a value; the others describe a row of the matrix,
-/// whose cells must follow each other. Only the descriptions in `shown` are kept, before the `headings`.
-pub fn pivot(rows: &Rows, shown: &[&str], headings: &[String]) -> Result<Rows> {
+/// whose cells must follow each other. Only the descriptions in `shown` are kept, before the `headings`,
+/// each under its `label`.
+pub fn pivot(
+    rows: &Rows,
+    shown: &[&str],
+    headings: &[String],
+    label: impl Fn(&str) -> String,
+) -> Result<Rows> {
     let long = rows.whole()?;
     let [keys @ .., heading, value] = long.columns() else {
         return Ok(rows.clone());
@@ -21,12 +27,15 @@ pub fn pivot(rows: &Rows, shown: &[&str], headings: &[String]) -> Result<Rows> {
     let mut columns = Vec::new();
     for &name in shown {
         let column = long.column(rows.schema.index_of(name)?);
-        columns.push((name, take(column, &firsts, None)?));
+        columns.push((name.to_owned(), take(column, &firsts, None)?));
     }
     for name in headings {
         let is_under = |row: &u32| cell_value(heading, *row as usize) == **name;
         let cells = lines.iter().map(|line| line.iter().copied().find(is_under));
-        columns.push((name, take(value, &UInt32Array::from_iter(cells), None)?));
+        columns.push((
+            label(name),
+            take(value, &UInt32Array::from_iter(cells), None)?,
+        ));
     }
     Ok(RecordBatch::try_from_iter(columns)?.into())
 }

@@ -67,7 +67,7 @@ impl Steps for Size {
         (plan.call.connection)
             .change_scope(|scope| (scope.kernel, scope.variants) = (None, Some([].into())));
         let filter = (self.filter.as_ref().map(|it| format!("(?i){it}")))
-            .or(scope.kernel.map(|it| it.to_string()));
+            .or(scope.kernel.map(|it| it.as_str().to_owned()));
         let label = if self.mangled {
             Some("mangled")
         } else {

@@ -46,7 +46,11 @@ impl Reply {
         let drawn = cli::draw(
             &self.answer,
             named(format)?,
-            Style { width, color },
+            Style {
+                width,
+                color,
+                ..Style::default()
+            },
             &mut out,
         );
         drawn.map(|()| out).map_err(public)
@@ -76,7 +80,11 @@ pub fn table(rows: Rows, width: Option<usize>) -> Result<Vec<u8>, Error> {
     let mut answer = Answer::default();
     (answer.sections).push(Section::new("rows", Layout::Table, rows));
     let (mut out, color) = (Vec::new(), false);
-    let style = Style { width, color };
+    let style = Style {
+        width,
+        color,
+        ..Style::default()
+    };
     let drawn = render::terminal(&answer, render::Format::Table, style, &mut out);
     drawn.map(|()| out).map_err(public)
 }

@@ -51,7 +51,11 @@ pub struct Catalog {
 
 impl Catalog {
     /// A table's rows from the binaries, the exports or both, within the scope.
-    fn scoped(&self, definition: &'static TableDef, search: Option<Arc<Search>>) -> Result<Arc<dyn TableProvider>> {
+    fn scoped(
+        &self,
+        definition: &'static TableDef,
+        search: Option<Arc<Search>>,
+    ) -> Result<Arc<dyn TableProvider>> {
         let mut scope = lock(&self.attachment.scope).clone();
         ignored()
             .into_iter()
@@ -252,8 +256,12 @@ impl SchemaProvider for Catalog {
             };
         }
         let (called, arguments) = table_calls::of_name(name);
-        if let [Some(path)] = &arguments[..] && data_files::is_reader(called) {
-            return data_files::read(&self.state()?, called, path).await.map(Some);
+        if let [Some(path)] = &arguments[..]
+            && data_files::is_reader(called)
+        {
+            return data_files::read(&self.state()?, called, path)
+                .await
+                .map(Some);
         }
         let is_shadowed = self.created.table_exist(name) && IS_BUILT_IN.try_get().is_err();
         let Some(definition) = schema::table(name).filter(|_| !is_shadowed) else {

@@ -9,13 +9,13 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use datafusion::logical_expr::{Expr, Operator, binary_expr, col, lit};
-use regex::Regex;
 
 use super::spelling::suggestion;
 use crate::arch::{Device, Form, Target, Variant};
 use crate::error::Error;
 use crate::estimate::Argument;
 use crate::ingest::{Assembly, IDS_PER_IMAGE, LaunchOptions, ListingResources};
+use crate::names::NamePattern;
 use crate::schema::TableDef;
 use crate::toolkit::{Configuration, check_flags, join_flags, split_flags};
 
@@ -42,7 +42,7 @@ pub struct Scope {
     /// The only functions, by id. Unlike a filter, it reaches the scans under any view.
     pub functions: Option<Vec<i64>>,
     /// Searched for in the demangled and the mangled name. A kernel brings its callees along.
-    pub kernel: Option<Regex>,
+    pub kernel: Option<NamePattern>,
     /// Empty for all.
     pub archs: Vec<ArchPattern>,
     pub launch: LaunchOptions,
@@ -132,7 +132,7 @@ impl Scope {
         let listed = |ids: &Vec<i64>| Vec::from_iter(ids.iter().map(i64::to_string)).join(" ");
         let values = [
             self.functions.as_ref().map(listed),
-            self.kernel.as_ref().map(Regex::to_string),
+            self.kernel.as_ref().map(NamePattern::to_string),
             (!archs.is_empty()).then(|| archs.join(",")),
             self.launch.block.map(|block| block.to_string()),
             self.launch.grid.map(|grid| grid.to_string()),

@@ -7,7 +7,6 @@ use unicode_width::UnicodeWidthStr;
 use super::layout::wrap;
 use super::palette::{BLUE, DIM, RED, YELLOW};
 use super::{Style, chart, markdown_safe, terminal_safe};
-use crate::names::shorten;
 use crate::value::{Object, text};
 
 const LABEL_WIDTH: usize = 10;
@@ -23,10 +22,6 @@ pub struct Card<'a> {
 impl<'a> Card<'a> {
     pub fn new(head: &'a Object, lines: &'a [Object]) -> Self {
         Self { head, lines }
-    }
-
-    pub fn title(&self, style: Style) -> String {
-        shorten(text(self.head, "title"), style.width.unwrap_or(usize::MAX))
     }
 
     /// All but the title.

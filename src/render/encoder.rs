@@ -10,8 +10,11 @@ const CHUNK_BYTES: usize = 64 << 10;
 /// What the reader's screen can show. JSON and CSV ignore it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
-    /// Columns of text that a table, or one Markdown cell, may take. `None` never shortens.
+    /// Columns of text that a table, or one Markdown cell, may take. With `None`, only names that would
+    /// push a table's other columns out of sight are shortened.
     pub width: Option<usize>,
+    /// Whether even those, and the archives in paths, are written out.
+    pub full_names: bool,
     /// Whether a table may use ANSI colours.
     pub color: bool,
 }

@@ -10,7 +10,7 @@ use super::layout::wrap;
 use super::prose::Prose;
 use super::{markdown_safe, palette, terminal_safe};
 use crate::answer::{Answer, Section};
-use crate::names::shorten;
+use crate::names::{shorten, shorten_apart};
 use crate::units::human_time;
 use crate::value::{Object, objects};
 
@@ -105,14 +105,12 @@ pub fn for_people(
         prose.gap()?;
         writeln!(prose.out, "No rule found anything.")?;
     }
-    for of_function in by_function(findings) {
-        let Finding {
-            rank, name, arch, ..
-        } = &of_function[0];
-        let room =
-            (prose.style.width).map_or(usize::MAX, |width| width.saturating_sub(HEADING_MARGIN));
+    let room = (prose.style.width).map_or(usize::MAX, |width| width.saturating_sub(HEADING_MARGIN));
+    let names = Vec::from_iter(by_function(findings).map(|it| it[0].name.as_str()));
+    for (of_function, name) in by_function(findings).zip(shorten_apart(&names, room)) {
+        let Finding { rank, arch, .. } = &of_function[0];
         let arch = arch.as_deref().unwrap_or("unknown target");
-        prose.heading(&format!("{rank}. {} ({arch})", shorten(name, room)))?;
+        prose.heading(&format!("{rank}. {name} ({arch})"))?;
         let share =
             is_measured.then(|| format!("{:.1}% of the time. ", 100.0 * of_function[0].weight));
         let about = share.unwrap_or_default() + &about(of_function, is_folded);

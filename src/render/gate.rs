@@ -19,6 +19,7 @@ use crate::value::{Object, text};
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_MARKDOWN_ROWS: usize = 100;
 const MARKDOWN_STYLE: Style = Style {
+    full_names: false,
     width: Some(120),
     color: false,
 };

@@ -3,8 +3,8 @@
 use arrow::datatypes::Field;
 use unicode_width::UnicodeWidthStr;
 
-use super::number;
 use super::text::terminal_safe;
+use super::{archives, number};
 use crate::names::{is_cpp_name, shorten, shorten_apart};
 use crate::value::Cell;
 
@@ -13,8 +13,13 @@ pub(super) const NULL: &str = "null";
 
 /// Text that is cut to less than this says too little to be worth a column.
 const NARROWEST_TEXT: usize = 16;
-/// Where nothing is shortened, one huge name must not pad every other row to its length.
-const WIDEST_PADDING: usize = 120;
+/// Where the width is not known, as in a pipe, longer names are shortened and a last column's rule ends here.
+const WIDEST_NAME: usize = 120;
+/// One huge text must not pad every other row to its length.
+const WIDEST_PADDING: usize = 8 << 10;
+
+const WIDEST_MARK: usize = 3;
+const MARKS_IN_MATRIX: usize = 10;
 
 /// One column of the page that is being collected.
 pub(super) struct PageColumn {
@@ -59,6 +64,27 @@ impl PageColumn {
             other => Some(terminal_safe(&other.into_json().to_string()).into_owned()),
         };
         self.cells.push(text);
+    }
+
+    /// Takes the archives out of a column of paths, and gives the lines that name them.
+    pub fn drop_archives(&mut self) -> Vec<String> {
+        let kind = self.header.rsplit(['_', '.']).next().unwrap_or_default();
+        match ["path", "library", "file", "where"].contains(&kind) {
+            true => archives::drop_from(&mut self.cells),
+            false => Vec::new(),
+        }
+    }
+
+    pub fn shorten_huge_names(&mut self) {
+        let is_name = |text: &&mut String| is_cpp_name(text) || text.starts_with("_Z");
+        let mut names = Vec::from_iter(self.cells.iter_mut().flatten().filter(is_name));
+        if names.iter().any(|it| it.len() > WIDEST_NAME) {
+            let shown = shorten_apart(
+                &Vec::from_iter(names.iter().map(|it| it.as_str())),
+                WIDEST_NAME,
+            );
+            (names.iter_mut().zip(shown)).for_each(|(name, shown)| **name = shown);
+        }
     }
 
     /// Rounds and measures the cells, once the page has all its rows.
@@ -132,22 +158,36 @@ impl PageColumn {
     }
 }
 
-/// The columns' widths, or `None` if they cannot stand side by side.
-pub(super) fn widths(columns: &[PageColumn], available: Option<usize>) -> Option<Vec<usize>> {
+pub(super) struct Grid {
+    pub widths: Vec<usize>,
+    /// The spaces between two columns.
+    pub gap: usize,
+}
+
+/// `None` if the columns cannot stand side by side.
+pub(super) fn grid(columns: &[PageColumn], available: Option<usize>) -> Option<Grid> {
     let capped = |cap: usize| -> Vec<usize> {
         let width = |column: &PageColumn| column.natural_width().min(cap).max(column.least_width());
         columns.iter().map(width).collect()
     };
     let Some(available) = available else {
-        return Some(capped(WIDEST_PADDING));
+        let mut widths = capped(WIDEST_PADDING);
+        (widths.last_mut().into_iter()).for_each(|last| *last = WIDEST_NAME.min(*last));
+        return Some(Grid { widths, gap: GAP });
     };
     // The widest columns give way first.
-    let gaps = GAP * columns.len().saturating_sub(1);
     let widest = columns.iter().map(PageColumn::natural_width).max()?;
-    let candidates = (0..=widest.min(available)).rev();
-    candidates
-        .map(capped)
-        .find(|widths| widths.iter().sum::<usize>() + gaps <= available)
+    // A matrix of marks reads well with less between its columns, and its names need the room.
+    let is_matrix = columns
+        .iter()
+        .filter(|it| it.natural_width() <= WIDEST_MARK)
+        .count()
+        >= MARKS_IN_MATRIX;
+    let gap = if is_matrix { 1 } else { GAP };
+    let gaps = gap * columns.len().saturating_sub(1);
+    let mut candidates = (0..=widest.min(available)).rev().map(capped);
+    let widths = candidates.find(|widths| widths.iter().sum::<usize>() + gaps <= available)?;
+    Some(Grid { widths, gap })
 }
 
 fn is_prose(text: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Answers as text, documents, pages and Parquet. A renderer takes only an [`Answer`].
 
+mod archives;
 mod card;
 mod chart;
 mod csv;

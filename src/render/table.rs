@@ -6,7 +6,7 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::Schema;
 use unicode_width::UnicodeWidthStr;
 
-use super::layout::{self, GAP, PageColumn};
+use super::layout::{self, GAP, Grid, PageColumn};
 use super::palette::{BOLD, DIM, PLAIN};
 use super::{Encoder, Output, Style};
 use crate::value::Column;
@@ -45,28 +45,47 @@ impl Table {
         if self.rows_written > 0 {
             out.push('\n');
         }
-        self.columns.iter_mut().for_each(PageColumn::close_page);
-        match layout::widths(&self.columns, self.style.width) {
-            Some(widths) => self.write_grid(&widths, out),
+        let (mut notes, count) = (Vec::new(), self.columns.len());
+        for (nth, column) in self.columns.iter_mut().enumerate() {
+            if !self.style.full_names {
+                notes.extend(column.drop_archives().into_iter().map(|note| (nth, note)));
+            }
+            // The last column pushes no other aside.
+            if !self.style.full_names && self.style.width.is_none() && nth + 1 < count {
+                column.shorten_huge_names();
+            }
+            column.close_page();
+        }
+        match layout::grid(&self.columns, self.style.width) {
+            Some(grid) => self.write_grid(&grid, out),
             None => self.write_records(out),
+        }
+        let are_of_one = notes.iter().all(|it| it.0 == notes[0].0);
+        for (nth, mut note) in notes {
+            if !are_of_one {
+                note = format!("{}: {note}", self.columns[nth].header());
+            }
+            self.push_painted(
+                &layout::wrap(&note, self.style.width.unwrap_or(usize::MAX)),
+                DIM,
+                out,
+            );
+            out.push('\n');
         }
         self.columns.iter_mut().for_each(PageColumn::clear);
         self.rows_written += std::mem::take(&mut self.rows_held);
     }
 
-    fn write_grid(&self, widths: &[usize], out: &mut String) {
+    fn write_grid(&self, grid: &Grid, out: &mut String) {
+        let widths = &grid.widths;
         let sized = || self.columns.iter().zip(widths);
         let may_shorten = self.style.width.is_some();
         let headers: Vec<_> = sized()
             .map(|(c, &width)| c.header_in(width, may_shorten))
             .collect();
         let rules: Vec<_> = widths.iter().map(|&width| "─".repeat(width)).collect();
-        self.write_line(
-            headers.iter().map(|text| (text.as_str(), BOLD)),
-            widths,
-            out,
-        );
-        self.write_line(rules.iter().map(|text| (text.as_str(), DIM)), widths, out);
+        self.write_line(headers.iter().map(|text| (text.as_str(), BOLD)), grid, out);
+        self.write_line(rules.iter().map(|text| (text.as_str(), DIM)), grid, out);
         let cells: Vec<_> = sized()
             .map(|(column, &width)| column.fitted(may_shorten.then_some(width)))
             .collect();
@@ -77,7 +96,7 @@ impl Table {
                 let line = lines
                     .iter_mut()
                     .map(|(l, paint)| (l.next().unwrap_or(""), *paint));
-                self.write_line(line, widths, out);
+                self.write_line(line, grid, out);
             }
         }
     }
@@ -85,12 +104,12 @@ impl Table {
     fn write_line<'a>(
         &self,
         cells: impl Iterator<Item = (&'a str, anstyle::Style)>,
-        widths: &[usize],
+        grid: &Grid,
         out: &mut String,
     ) {
         // Spaces are owed until text follows them, so that no line ends in any.
         let mut owed = 0;
-        for (((text, paint), column), width) in cells.zip(&self.columns).zip(widths) {
+        for (((text, paint), column), width) in cells.zip(&self.columns).zip(&grid.widths) {
             let padding = width.saturating_sub(text.width());
             let before = if column.aligns_right() { padding } else { 0 };
             owed += before;
@@ -98,7 +117,7 @@ impl Table {
                 out.extend(std::iter::repeat_n(' ', std::mem::take(&mut owed)));
                 self.push_painted(text, paint, out);
             }
-            owed += padding - before + GAP;
+            owed += padding - before + grid.gap;
         }
         out.push('\n');
     }

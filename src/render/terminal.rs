@@ -9,6 +9,7 @@ use super::prose::Prose;
 use super::rows::{Format, Style, write_rows};
 use super::{Listing, Sources, chart, findings, gate, palette, terminal_safe};
 use crate::answer::{Answer, Layout, Section};
+use crate::names::shorten_apart;
 use crate::value::{group_by, text};
 
 /// `format` is that of a table or of Markdown.
@@ -70,10 +71,13 @@ fn cards(answer: &Answer, titles: &Section, prose: &mut Prose) -> Result<()> {
         .iter()
         .filter(|it| it.layout == Layout::CardLines);
     let mut lines = group_by("function_id", lines.flat_map(Section::objects).collect());
-    for title in titles.objects() {
+    let titles = titles.objects();
+    let headings = Vec::from_iter(titles.iter().map(|it| text(it, "title")));
+    let headings = shorten_apart(&headings, prose.style.width.unwrap_or(usize::MAX));
+    for (title, heading) in titles.iter().zip(headings) {
         let lines = lines.remove(&title["function_id"]).unwrap_or_default();
-        let card = Card::new(&title, &lines);
-        prose.heading(&card.title(prose.style))?;
+        let card = Card::new(title, &lines);
+        prose.heading(&heading)?;
         let text = if prose.is_markdown {
             card.markdown()
         } else {

@@ -21,7 +21,7 @@ fn render(format: Format, width: Option<usize>, rows: &RecordBatch) -> String {
     let mut out = Vec::new();
     let style = Style {
         width,
-        color: false,
+        ..Style::default()
     };
     let mut writer = RowWriter::new(format, rows.schema(), style, &mut out);
     // In two batches, as a query would deliver them.
@@ -89,6 +89,62 @@ fn a_table_wraps_sentences_and_aligns_sizes() {
    12 B  a\\nb
 ";
     assert_eq!(render(Format::Table, Some(25), &rows), expected);
+}
+
+#[test]
+fn a_piped_table_stays_aligned_and_keeps_its_last_column_whole() {
+    let name = |n| {
+        format!(
+            "void gemm<{}cute::Int<{n}> >(Params)",
+            "cute::tuple<cute::C<64>, float>, ".repeat(30)
+        )
+    };
+    let (names, sentence) = (
+        [name(1), "f()".into(), name(2)],
+        "a long sentence ".repeat(10),
+    );
+    let names = texts(&names.each_ref().map(String::as_str));
+    let rows = batch([
+        ("name", names.clone()),
+        ("why", texts(&["", &sentence, ""])),
+        ("arch", texts(&["sm_90"; 3])),
+        ("last", names),
+    ]);
+    let text = render(Format::Table, None, &rows);
+    let lines = Vec::from_iter(
+        text.lines()
+            .skip(2)
+            .map(|it| it.split_once("sm_90  ").unwrap()),
+    );
+    assert!(
+        lines
+            .iter()
+            .all(|it| it.0.width() == lines[0].0.width() && it.0.width() < 290),
+        "{text}"
+    );
+    assert_ne!(lines[0].0, lines[2].0);
+    assert_eq!(lines[2].1, name(2));
+}
+
+#[test]
+fn a_table_names_each_archive_once() {
+    let table = |paths: &[&str]| {
+        let rows = batch([("path", texts(paths))]);
+        assert!(render(Format::Csv, None, &rows).ends_with(&(paths.join("\n") + "\n")));
+        Vec::from_iter(render(Format::Table, None, &rows).lines().skip(2)).join("|")
+    };
+    assert_eq!(
+        table(&["a.whl!x.so", "a.whl!y.a!z.o"]),
+        "x.so|y.a!z.o|The paths are in a.whl."
+    );
+    assert_eq!(
+        table(&["a.whl!x.so", "b.whl!x.so", "a.whl!y.so", "x.so"]),
+        "[1]!x.so|[2]!x.so|[1]!y.so|x.so|[1] is a.whl.|[2] is b.whl."
+    );
+    assert_eq!(
+        table(&["a.whl!x.so", "b.whl!x.so"]),
+        "a.whl!x.so|b.whl!x.so"
+    );
 }
 
 #[test]

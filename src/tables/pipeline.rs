@@ -17,6 +17,7 @@ use super::rows::RowSource;
 use super::spread::{Job, in_background, spread};
 use super::{Search, Table};
 use crate::ingest::{LaunchOptions, ListingResources, OpenFunction, OpenImage, Reader};
+use crate::names::NamePattern;
 
 const ROWS_PER_BATCH: usize = 32 << 10;
 
@@ -24,7 +25,7 @@ const ROWS_PER_BATCH: usize = 32 << 10;
 #[derive(Clone, Default)]
 pub struct ScanOptions {
     /// Only the functions that it matches, and their callees.
-    pub kernel: Option<Regex>,
+    pub kernel: Option<NamePattern>,
     pub launch: LaunchOptions,
     pub listing: ListingResources,
     /// Of `sequences`, and of no other table.

@@ -37,7 +37,7 @@ fn every_stock_rule_fires_on_the_fixture_and_is_in_the_manual() {
         .map(|entry| entry.file_name().into_string().unwrap())
         .collect();
     assert_eq!(fired, files);
-    let manual = std::fs::read_to_string(root().join("docs/commands.md")).unwrap();
+    let manual = std::fs::read_to_string(root().join("docs/advice.md")).unwrap();
     for rule in files {
         assert!(
             manual.contains(&format!("`{}`", rule.trim_end_matches(".sql"))),

@@ -7,11 +7,17 @@ fn a_file_is_a_table_by_its_name() {
     let folder = Scratch::new();
     // As a spreadsheet writes it, and with its only fraction far down.
     let filler = "none,1\r\n".repeat(2000);
-    folder.write("my [1] Times.csv", format!("\u{feff}name,us\r\n{filler}\"a,\r\nb\",2\r\ncopy_wide,2.5\r\n"));
+    folder.write(
+        "my [1] Times.csv",
+        format!("\u{feff}name,us\r\n{filler}\"a,\r\nb\",2\r\ncopy_wide,2.5\r\n"),
+    );
     folder.write("caps.tsv", "name\tcap\nsum_rows\t8\n");
     folder.write("notes.txt", "n\n7\n");
     folder.write("runs.jsonl", "{\"n\": 3}\n");
-    folder.write("k.cubin", std::fs::read(fixture("sequences/sm_90.cubin")).unwrap());
+    folder.write(
+        "k.cubin",
+        std::fs::read(fixture("sequences/sm_90.cubin")).unwrap(),
+    );
     let script = "
         select name, us from 'my [1] Times.csv' join kernels using (name);
         select caps.cap from kernels join 'caps.tsv' using (name);
@@ -24,9 +30,13 @@ fn a_file_is_a_table_by_its_name() {
         select sum(n) as n from read_parquet('parts')";
     let printed = folder.run(["sql", script, "k.cubin", "-f", "jsonl"]).ok();
     let printed = Vec::from_iter(printed.lines().filter(|it| !it.contains("count")));
-    let expected = r#"{"name":"copy_wide","us":2.5} {"cap":8} {"n":3} {"n":7} {"n":1} {"n":3} {"n":3}"#;
+    let expected =
+        r#"{"name":"copy_wide","us":2.5} {"cap":8} {"n":3} {"n":7} {"n":1} {"n":3} {"n":3}"#;
     assert_eq!(printed.join(" "), expected);
-    folder.write("over.sql", "select name from kernels join 'caps.tsv' using (name) where regs > cap");
+    folder.write(
+        "over.sql",
+        "select name from kernels join 'caps.tsv' using (name) where regs > cap",
+    );
     assert_eq!(folder.run(["gate", "k.cubin", "--sql", "over.sql"]).code, 1);
 }
 
@@ -43,6 +53,8 @@ fn a_file_that_cannot_be_read_is_named() {
         ("empty.csv", "the file is empty"),
         ("text.parquet", "footer"),
     ] {
-        folder.run(["sql", &format!("from '{file}'")]).refused(&[&format!("{file}: "), cause]);
+        folder
+            .run(["sql", &format!("from '{file}'")])
+            .refused(&[&format!("{file}: "), cause]);
     }
 }

@@ -72,6 +72,10 @@ fn every_flag_exists() {
     for page in [
         "tour",
         "commands",
+        "kernels",
+        "advice",
+        "text",
+        "fleets",
         "queries",
         "gates",
         "ci",

@@ -44,6 +44,7 @@ mod solve;
 mod sql_command;
 mod support;
 mod teaching;
+mod terminal;
 mod triton_advice;
 mod tune;
 mod unknowns;

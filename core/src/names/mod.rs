@@ -6,6 +6,7 @@ mod file;
 mod key;
 mod nvcc;
 mod outline;
+mod pattern;
 mod shorten;
 mod spelling;
 mod syntax;
@@ -16,6 +17,7 @@ pub use file::{file_name, unversioned_file_name};
 pub use key::{match_key, template, without_params};
 pub use nvcc::{is_builtin, translation_unit, without_module_ids, without_static_prefix};
 pub use outline::Outline;
+pub use pattern::NamePattern;
 pub use shorten::shorten;
 pub use syntax::is_cpp_name;
 
