@@ -7,7 +7,7 @@
 with counted as (
   select path, group_id, device as arch, status, reason, min_driver, min_driver_cause, image_arch, count(*) as kernels,
          driver_branch($driver) > last_driver(device) as is_dropped, driver_branch($driver) < min_driver as is_too_old
-  from loads
+  from load_rows
   where array_has(device_archs($device), device)
   group by path, group_id, device, status, reason, min_driver, min_driver_cause, image_arch
 )

@@ -17,7 +17,7 @@ with outcomes as (
 -- Any one GPU lists the kernels of each group, though it may pass over the opaque inputs of a link.
 kernels as (
   select path, rank, devices, statuses, coalesce(name, '(opaque)') as name, coalesce(mangled, '(opaque)') as mangled
-  from outcomes left join (select group_id as own_group, name, mangled from loads where device = 'sm_90') on own_group = group_id
+  from outcomes left join (select group_id as own_group, name, mangled from load_rows where device = 'sm_90') on own_group = group_id
 ),
 alike as (
   select case when count(*) = 1 then min(name) else name_template(min(name)) end as name,

@@ -68,6 +68,7 @@ impl Steps for Loads {
             .change_scope(|scope| (scope.archs, scope.variants) = (Vec::new(), Some([].into())));
         let listed = names.join(",");
         let judged = |query| (stock(query).with("device", &listed)).with_optional("driver", branch);
+        plan.provide(stock("loads/judged").with("device", &listed));
         plan.provide(judged("loads/groups"));
         let is_brief = names.len() > MOST_IN_WORDS;
         plan.answer.facts.insert("devices".into(), names.into());
