@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use notify::{PathOp, RecommendedWatcher, Watcher};
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use rayon::prelude::*;
 
 use super::editor::Editor;
@@ -197,12 +197,12 @@ impl Workspace {
     }
 
     fn watch(&mut self, folder: &Path, is_tree: bool) {
-        let op = match is_tree {
-            true => PathOp::watch_recursive(folder),
-            false => PathOp::watch_non_recursive(folder),
+        let mode = match is_tree {
+            true => RecursiveMode::Recursive,
+            false => RecursiveMode::NonRecursive,
         };
-        if let Some(Err(error)) = self.watcher.as_mut().map(|it| it.update_paths(vec![op]))
-            && matches!(error.source.kind, notify::ErrorKind::MaxFilesWatch)
+        if let Some(Err(error)) = self.watcher.as_mut().map(|it| it.watch(folder, mode))
+            && matches!(error.kind, notify::ErrorKind::MaxFilesWatch)
             && self.warned.insert("watches")
         {
             self.editor.warn(format!(
