@@ -93,7 +93,7 @@ class Commands:
         allow_unreadable: bool = False,
         allow_unknown: bool = False,
         **options: Unpack[Options],
-    ) -> Verdict:
+    ) -> Result:
         """Put the main figures of two builds side by side.
 
         Args:
@@ -102,7 +102,7 @@ class Commands:
             allow_unreadable: Go on if a file in a folder or archive, or an image in a file, cannot be read
             allow_unknown: Go on if a value that is needed is unknown
         """
-        return self._command(Verdict, "compare", locals())
+        return self._command(Result, "compare", locals())
 
     def diff(
         self,
@@ -177,8 +177,8 @@ class Commands:
     def gate(
         self,
         clauses: str | None = None,
-        rule: str | None = None,
         *,
+        rule: str | None = None,
         param: Pairs | None = None,
         sql: Path | Sequence[Path] | None = None,
         stock: str | Sequence[str] | None = None,

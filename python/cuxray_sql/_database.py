@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import os
 import re
 from collections.abc import Callable, Generator, Mapping
@@ -13,7 +14,7 @@ from ._commands import Commands, Kind, Options
 from ._errors import CouldNotTell, Error, warn
 from ._inputs import File, Input, files, in_memory
 from ._progress import wait_for
-from ._result import Result, Rows, Verdict
+from ._result import Result, Rows
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -65,7 +66,7 @@ class Database(Commands):
     def run(self, query: _flags.Path, /, **params: Value) -> Result:
         """Runs a stock query, which `queries` lists, or a `.sql` file. The keywords are its parameters or `Options`."""
         options = {name: params.pop(name) for name in SCOPE & params.keys()}
-        words = [os.fspath(query), *_flags.words("run", {**self._options, **options})]
+        words = [_flags.expanded(query), *_flags.words("run", {**self._options, **options})]
         return self._answer(Result, "run", words, parameters(params))
 
     def register(self, name: str, frame: ArrowStream) -> None:
@@ -84,18 +85,19 @@ class Database(Commands):
         options = {**own, **checked(command, arguments.get("options", {}))}
         database = self._beside(options["new"]) if "new" in known else self if "inputs" in known else NOTHING
         # The parser only counts the inputs, since the session has them.
-        counts = {"inputs": len(self._inputs[None]), "old": 1, "new": 1}
-        if places := {name: [name] * count for name, count in counts.items() if name in known}:
+        stand_ins = {"inputs": ["inputs"] * len(self._inputs[None]), "old": "old", "new": "new"}
+        if places := {name: it for name, it in stand_ins.items() if name in known}:
             options = {**{name: it for name, it in self._options.items() if name in known}, **options, **places}
+        params = parameters(own["param"]) if isinstance(own.get("param"), Mapping) else {}
         if arguments.get("rule") is None:
-            return database._answer(kind, command, _flags.words(command, options), {}, arguments.get("clauses"))
+            return database._answer(kind, command, _flags.words(command, options), params, arguments.get("clauses"))
         import pathlib
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:
             pathlib.Path(folder, "rule.sql").write_text(arguments["rule"], encoding="utf-8")
             words = _flags.words(command, {**options, "sql": [options.get("sql", []), folder]})
-            return database._answer(kind, command, words, {}, arguments["clauses"])
+            return database._answer(kind, command, words, params, arguments["clauses"])
 
     def _beside(self, new: Database | Input) -> Database:
         if isinstance(new, Database) and new._options != self._options:
@@ -126,7 +128,7 @@ class Database(Commands):
 
         first = call() if command in RUN_ONCE else call("--format=csv")
         paths = [file.path for inputs in self._inputs.values() for file in inputs]
-        result = kind(command, first, reply_for, paths + [word.split("=", 1)[-1] for word in words])
+        result = kind(command, first, reply_for, paths, words)
         if errors := self._heed(first):
             error = CouldNotTell("\n".join(errors))
             error.result = result
@@ -185,8 +187,10 @@ def checked(function: str, options: Mapping[str, object]) -> Mapping[str, object
 def parameters(params: Mapping[str, object]) -> dict[str, object]:
     values = {name: os.fspath(it) if isinstance(it, os.PathLike) else it for name, it in params.items()}
     for name, value in values.items():
-        if not isinstance(value, str | SupportsFloat | None):
+        if not isinstance(value, str | SupportsFloat | None) or getattr(value, "ndim", 0) > 0:
             raise TypeError(f"${name} is a {type(value).__name__}; give a string, a number, a boolean or None")
+        if isinstance(value, numbers.Integral) and not -(2**63) <= int(value) < 2**63:
+            raise Error(f"${name} does not fit a bigint, which is signed and has 64 bits")
     return values
 
 
@@ -221,9 +225,9 @@ def demo() -> Database:
 
 
 def of_sides(
-    method: Callable[Concatenate[Database, Arguments], Verdict],
-) -> Callable[Concatenate[Database | Input, Arguments], Verdict]:
-    def function(old: Database | Input, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Verdict:
+    method: Callable[Concatenate[Database, Arguments], Kind],
+) -> Callable[Concatenate[Database | Input, Arguments], Kind]:
+    def function(old: Database | Input, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Kind:
         return method(old if isinstance(old, Database) else Database({None: files(old)}, {}), *args, **kwargs)
 
     function.__name__, function.__qualname__, function.__doc__ = method.__name__, method.__name__, method.__doc__

@@ -6,6 +6,7 @@ import functools
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from typing import TypeAlias, TypedDict
 
 from . import _native
@@ -51,16 +52,37 @@ def words(command: str, options: Mapping[str, object]) -> list[str]:
         argument = commands()[command]["arguments"][name]
         if value is None or value is False:
             continue
+        if wanted := expected(argument, value):
+            raise TypeError(f"`{name}` takes {wanted}, and not a {type(value).__name__}")
         flag = "--" + name.replace("_", "-")
         if argument["type"] == "bool":
             flags += [flag] if value else []
             continue
         texts = [hex(value)] if argument["value_name"] == "HEX" and isinstance(value, int) else items(value)
+        if argument["type"] == "path" or argument["value_name"] == "DIR":
+            texts = [expanded(text) for text in texts]
         if argument["is_positional"]:
             positional += texts
         elif texts:
             flags += [f"{flag}={text}" for text in (texts if argument["is_repeated"] else [",".join(texts)])]
     return [*flags, "--", *positional]
+
+
+def expected(argument: Argument, value: object) -> str | None:
+    """What an argument takes, if the text of this value would mean something else."""
+    if argument["type"] == "bool":
+        return None if value in (True, False) else "True or False"
+    if argument["value_name"] == "REGEX":
+        return None if isinstance(value, str) else 'one regular expression as a string, such as "a|b"'
+    if argument["name"] in ("threads", "grid"):
+        return "its sizes in order" if isinstance(value, AbstractSet) else None
+    is_several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return "one value" if is_several and not argument["is_repeated"] else None
+
+
+def expanded(path: Path) -> str:
+    """Takes `~` as a shell would, unless a file has this very name."""
+    return os.fspath(path) if os.path.lexists(path) else os.path.expanduser(path)
 
 
 def items(value: object) -> list[str]:

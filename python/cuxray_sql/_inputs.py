@@ -40,7 +40,7 @@ class TorchProfile(Protocol):
 
 
 Kernel: TypeAlias = CompiledTritonKernel | TritonKernel | CupyKernel | NumbaKernel
-Input: TypeAlias = "str | os.PathLike[str] | bytes | bytearray | memoryview | Kernel | TorchProfile | Sequence[Input]"
+Input: TypeAlias = "str | os.PathLike[str] | bytes | bytearray | memoryview | Kernel | TorchProfile | Iterable[Input]"
 
 
 class File(NamedTuple):

@@ -46,7 +46,9 @@ class Rows:
         import pyarrow
 
         # NumPy has no missing integer, and a float would round a time in nanoseconds.
-        types = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
+        names = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)]
+        types = {pyarrow.type_for_alias(it.lower()): pandas.api.types.pandas_dtype(it) for it in names}
+        types[pyarrow.bool_()] = pandas.BooleanDtype()
         return self.to_arrow().to_pandas(types_mapper=types.get)
 
     def __arrow_c_schema__(self) -> object:
@@ -79,11 +81,17 @@ class Result(Rows):
     """
 
     def __init__(
-        self, command: str, reply: _native.Reply, reply_for: Callable[[str], _native.Reply], used: Sequence[str]
+        self,
+        command: str,
+        reply: _native.Reply,
+        reply_for: Callable[[str], _native.Reply],
+        inputs: Sequence[str],
+        words: Sequence[str],
     ) -> None:
-        """`used` has all that may name a file which the command read."""
         super().__init__(reply.rows())
-        self._command, self._reply, self._reply_for = command, reply, reply_for
+        self._command, self._reply, self._reply_for, self._words = command, reply, reply_for, words
+        # Any flag may name a file which the command read.
+        used = [*inputs, *(word.split("=", 1)[-1] for word in words)]
         self._used = {os.path.realpath(it) for it in used if os.path.isfile(it)}
 
     @property
@@ -99,10 +107,11 @@ class Result(Rows):
 
     def write(self, path: _flags.Path, format: Format | Literal["parquet"] | None = None) -> None:
         """Writes a file as `-o` does: whole or not at all, never over an input, and by default as its extension says."""
+        path = _flags.expanded(path)
         if os.path.realpath(path) in self._used:
             raise Error(f"{path}: will not write over a file that this command uses")
-        name = format or _native.format_of(os.fspath(path))
-        self._drawable(name).write(name, os.fspath(path))
+        name = format or _native.format_of(path)
+        self._drawable(name).write(name, path)
 
     def __str__(self) -> str:
         return self.render(width=WIDTH).rstrip("\n")
@@ -127,7 +136,9 @@ class Verdict(Result):
 
     @property
     def passed(self) -> bool:
-        """Whether the program would exit with 0."""
+        """Whether the program would exit with 0. It is an `Error` to ask a call that could not have failed."""
+        if missing := self._missing_criteria():
+            raise Error(f"`{self._command}` judges nothing without {' or '.join(missing)}")
         return self._reply.has_passed()
 
     def check(self) -> None:
@@ -141,7 +152,13 @@ class Verdict(Result):
 
     def __repr__(self) -> str:
         # pytest shows one short line of it.
-        return f"<{self._summary()}>"
+        return super().__repr__() if self._missing_criteria() else f"<{self._summary()}>"
+
+    def _missing_criteria(self) -> list[str]:
+        """The keywords that would let it fail, if it has such and none was given."""
+        if any(word.startswith("--fail-on") for word in self._words):
+            return []
+        return [f"`{it}`" for it in _flags.commands()[self._command]["arguments"] if it.startswith("fail_on")]
 
     def _summary(self) -> str:
         if self.passed:

@@ -135,6 +135,12 @@ def test_wrong_options_are_refused_in_the_words_of_python(spills):
         (lambda: spills.tune_regs(caps=[32, 3]), cx.Error, "3 is not in 16..=255"),
         (lambda: cx.setup("gcc"), cx.Error, "possible values"),
         (lambda: cx.open().gate("regs<1"), cx.Error, "INPUT"),
+        (lambda: spills.gate("regs<1", "stack<1"), TypeError, "positional"),
+        (lambda: spills.gate("regs<1", kernel="absent", allow_empty="false"), TypeError, "True or False"),
+        (lambda: spills.ls(kernel=["floats", "doubles"]), TypeError, "one regular expression"),
+        (lambda: spills.ls(kernel=re.compile("floats")), TypeError, "as a string"),
+        (lambda: spills.ls(threads={32, 8}), TypeError, "in order"),
+        (lambda: spills.gate("regs<1", baseline=["a", "b"]), TypeError, "one value"),
     ]:
         with pytest.raises(error, match=re.escape(words)):
             call()
@@ -150,6 +156,36 @@ def test_a_gate_is_true_only_if_it_passed(spills):
     assert "<failure" in failed.render("junit")
     assert not spills.gate(rule="select name, 'a call' as message from instructions where opcode = 'CALL'")
     assert spills.gate(rule="select name from kernels where regs > $most", param={"most": 32})
+
+
+def test_the_parameters_of_a_gate_keep_their_types(spills):
+    assert not spills.gate(rule="select name from kernels where length($text) = 3", param={"text": "1e3"})
+    assert spills.gate(rule="select name from kernels where name = $text", param={"text": "12"})
+    assert not spills.gate(stock="register_cap", param={"max_regs": "8"})
+    with pytest.raises(TypeError, match="is a list"):
+        spills.gate(rule="select name from kernels where name = $it", param={"it": ["spills_floats", "other"]})
+    with pytest.raises(cx.Error, match="NAME=VALUE"):
+        spills.gate(stock="register_cap", param={"max_regs": None})
+
+
+def test_a_call_that_cannot_fail_does_not_pass(spills):
+    for unjudged in [spills.loads(device="A100", fail_on=[]), cx.diff("page/old.cubin", "page/new.cubin", fast=True)]:
+        for ask in [bool, cx.Verdict.check]:
+            with pytest.raises(cx.Error, match="judges nothing without `fail_on"):
+                ask(unjudged)
+        assert "passed" not in repr(unjudged)
+    assert not spills.loads(device="A100", fail_on="missing")
+
+
+def test_any_path_may_start_at_home(spills, tmp_path):
+    (tmp_path / "k.cubin").write_bytes((ROOT / "fixtures" / SPILLS).read_bytes())
+    (tmp_path / "all.sql").write_text("select name from kernels")
+    assert not spills.gate(sql="~/all.sql")
+    result = cx.open("~/k.cubin").run("~/all.sql")
+    result.write("~/names.csv")
+    assert "spills_floats" in (tmp_path / "names.csv").read_text()
+    with pytest.raises(cx.Error, match="will not write over"):
+        result.write("~/k.cubin")
 
 
 def test_a_gate_that_could_not_tell_is_an_exception(spills):

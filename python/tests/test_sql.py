@@ -43,6 +43,8 @@ def test_pandas_keeps_large_integers_beside_nulls(spills):
     frame = spills.sql("select * from (values (1700000000000000001), (null)) t(ns)").to_pandas()
     assert frame.ns[0] == 1700000000000000001
     assert frame.ns[1] is pandas.NA
+    spills.register("hashes", pyarrow.table({"hash": pyarrow.array([2**64 - 1, None], "uint64")}))
+    assert spills.sql("from hashes").to_pandas()["hash"].tolist()[0] == 2**64 - 1
 
 
 def test_no_rows_still_have_columns(spills):
@@ -61,6 +63,9 @@ def test_parameters_keep_their_types(spills):
         (cx.Error, "`n` needs a value", {}),
         (cx.Error, "no parameter `m`", {"n": 1, "m": 2}),
         (TypeError, r"\$n is a list", {"n": [1]}),
+        (TypeError, r"\$n is a ndarray", {"n": numpy.array([1, 2])}),
+        (cx.Error, "does not fit a bigint", {"n": 2**63}),
+        (cx.Error, "does not fit a bigint", {"n": numpy.uint64(2**64 - 1)}),
     ]:
         with pytest.raises(error, match=words):
             spills.sql("select $n", **params)

@@ -14,6 +14,7 @@ passed: bool = cx.diff("a.so", db, fail_on_change=True).passed and db.gate("regs
 db.tune(define={"BM": [64, 128]}, threads=("BM / 8", 2), smem_dynamic="4 * BM")
 times: list[float | None] = [it.time_us for it in cx.triton.rank(print, grid=(1,))]
 cx.occupancy(regs=32, threads=256)
+cx.open(pathlib.Path("build").glob("*.so"))
 
 cx.open(3)  # type: ignore[arg-type]
 cx.occupancy(regs=32)  # type: ignore[call-arg]
@@ -21,6 +22,7 @@ cx.diff("a.so", "b.so", fast="yes")  # type: ignore[arg-type]
 db.ls(kernal="gemm")  # type: ignore[call-arg]
 db.size(sort="colour")  # type: ignore[arg-type]
 db.report().passed  # type: ignore[attr-defined]
+cx.compare("a.so", "b.so").check()  # type: ignore[attr-defined]
 """
 
 

@@ -102,15 +102,17 @@ def method(name: str, command: Command, scope: dict[str, Argument]) -> str:
     shared = scope if scope.keys() <= arguments.keys() else {}
     own = [it for key, it in arguments.items() if key not in shared]
     extra = GATE if name == "gate" else {}
-    positional = [parameter(it) for it in own if it["is_positional"]] + [f"{it}: str | None = None" for it in extra]
+    positional = [parameter(it) for it in own if it["is_positional"]]
     keywords = [parameter(it) for it in own if not it["is_positional"]]
+    if extra:
+        positional, keywords = ["clauses: str | None = None"], ["rule: str | None = None", *keywords]
     parameters = ["self", *positional, *(["*"] if keywords else []), *keywords]
     parameters += ["**options: Unpack[Options]"] if shared else []
     # A shared option is described where it means something else.
     described = {
         key: it["help"] for key, it in arguments.items() if key not in shared or it["help"] != shared[key]["help"]
     }
-    kind = "Verdict" if "allow_empty" in arguments else "Result"
+    kind = "Verdict" if name == "gate" or any(it.startswith("fail_on") for it in arguments) else "Result"
     return (
         f"\n    def {name.replace('-', '_')}({', '.join(parameters)}) -> {kind}:\n"
         + docstring(command["about"], "Args:", {**extra, **described}, " " * 8)

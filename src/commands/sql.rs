@@ -11,7 +11,7 @@ use super::request::public;
 use crate::answer::Answer;
 use crate::engine::{Connection, Session, quote};
 use crate::error::Error;
-use crate::queries::{Argument, Call, Kind, Param, Query, Value};
+use crate::queries::{Argument, Call, Kind, Query, Value};
 
 /// Statements with the values of their parameters. Each that gives rows is a section.
 #[derive(Clone, Debug)]
@@ -44,24 +44,7 @@ impl Sql {
 
     /// Gives a parameter a value, and that value's type unless the query declares one.
     pub(crate) fn bind(&mut self, name: &str, value: &Value) {
-        let (sql_type, text) = match value {
-            Value::Null => ("", None),
-            Value::Int(number) => ("bigint", Some(number.to_string())),
-            Value::Float(number) => ("double", Some(number.to_string())),
-            Value::Bool(truth) => ("boolean", Some(truth.to_string())),
-            Value::Text(text) => ("text", Some(text.clone())),
-        };
-        let (name, params) = (name.to_owned(), &mut self.query.params);
-        match params.iter_mut().find(|it| it.name == name) {
-            Some(declared) => declared.default = Some(Value::Null),
-            None => params.push(Param {
-                name: name.clone(),
-                sql_type: sql_type.into(),
-                default: Some(Value::Null),
-                doc: String::new(),
-            }),
-        }
-        (self.params).extend(text.map(|value| Argument { name, value }));
+        self.params.extend(self.query.bind(name, value));
     }
 
     fn of(query: Query) -> Self {

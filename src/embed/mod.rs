@@ -39,7 +39,7 @@ pub struct Call {
     pub words: Vec<String>,
     /// The clauses of a gate, which a command line tells from its inputs only by guessing.
     pub clauses: Option<String>,
-    /// The parameters of `sql` and `run`, whose types a command line would lose.
+    /// The parameters of `sql` and `run`, whose types a command line would lose. A gate's are in `words` too.
     pub values: Vec<(String, Value)>,
     /// It shows the call's progress, and can cancel it.
     pub control: Control,
@@ -107,6 +107,7 @@ impl Call {
                 let gate = Gate {
                     clauses: self.clauses.clone(),
                     params: params.0,
+                    values: self.values.clone(),
                     ..Gate::from_arg_matches(own)?
                 };
                 gate.run(session, &self.request(&common)?)?

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::tokenizer::{Location, Token, Tokenizer};
 
+use super::{Param, Query};
 use crate::engine::quote;
 
 /// The value of a parameter.
@@ -85,6 +86,31 @@ impl FromStr for Argument {
             .ok_or("expected NAME=VALUE")?;
         let (name, value) = (name.to_owned(), value.to_owned());
         Ok(Self { name, value })
+    }
+}
+
+impl Query {
+    /// Gives a parameter the type of a value, unless it declares one, and NULL as its default.
+    /// Any other value comes back as an argument.
+    pub(crate) fn bind(&mut self, name: &str, value: &Value) -> Option<Argument> {
+        let (sql_type, text) = match value {
+            Value::Null => ("", None),
+            Value::Int(number) => ("bigint", Some(number.to_string())),
+            Value::Float(number) => ("double", Some(number.to_string())),
+            Value::Bool(truth) => ("boolean", Some(truth.to_string())),
+            Value::Text(text) => ("text", Some(text.clone())),
+        };
+        let (name, params) = (name.to_owned(), &mut self.params);
+        match params.iter_mut().find(|it| it.name == name) {
+            Some(declared) => declared.default = Some(Value::Null),
+            None => params.push(Param {
+                name: name.clone(),
+                sql_type: sql_type.into(),
+                default: Some(Value::Null),
+                doc: String::new(),
+            }),
+        }
+        text.map(|value| Argument { name, value })
     }
 }
 

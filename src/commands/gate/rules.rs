@@ -9,7 +9,7 @@ use crate::commands::Allowances;
 use crate::engine::Scope;
 use crate::files::{read_text, sql_files};
 use crate::gate::{Budget, Clause, Parts, Rule, Selection};
-use crate::queries::{Argument, Call, Kind, Query};
+use crate::queries::{Argument, Call, Kind, Query, Value};
 
 /// Fail unless every kernel keeps to some rules
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -26,6 +26,9 @@ pub struct Gate {
     /// The values of their parameters
     #[arg(skip)]
     pub params: Vec<Argument>,
+    /// Those of them whose types are known, and so are not guessed from their text
+    #[arg(skip)]
+    pub values: Vec<(String, Value)>,
     /// A JSON file that gives different kernels different clauses
     #[arg(long, value_name = "FILE")]
     pub budget: Option<PathBuf>,
@@ -138,7 +141,12 @@ impl Rules {
         if let Some(unused) = args.params.iter().find(|given| !is_taken(given)) {
             bail!("no query of this gate has a parameter `{}`", unused.name);
         }
-        for (id, query) in queries {
+        for (id, mut query) in queries {
+            for (name, value) in &args.values {
+                if query.takes(name) {
+                    query.bind(name, value);
+                }
+            }
             let is_new = self.general.iter().all(|rule| rule.id != id);
             ensure!(is_new, "two rules are named `{id}`; rename one");
             let taken = args.params.iter().filter(|it| query.takes(&it.name));
