@@ -25,7 +25,7 @@ jobs:
           - { runner: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: The tag is the crate's version
         if: github.ref_type == 'tag'
         run: grep -Fqx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
