@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::args::{Common, Format, offer};
 use super::gate_failure::{rewrite_reports, write_report};
-use super::output::refuse_clashes;
+use super::output::{refuse_clashes, refuse_data_files};
 use super::params::Params;
 use super::progress::tell;
 use super::run;
@@ -89,6 +89,7 @@ fn check(args: Args) -> Result<Verdict> {
             .chain(common.further_inputs()),
     )?;
     run::run(&gate, run::session(&inputs, &common)?, &common, |answer| {
+        refuse_data_files(copies.clone().map(|(_, path)| path), answer)?;
         for (format, path) in copies {
             write_report(answer, format, path)?;
         }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::args::{Format, OutputArgs};
 use super::progress;
+use crate::answer::Answer;
 use crate::error::with_path;
 use crate::ingest::is_protected;
 use crate::pending::PendingFile;
@@ -145,6 +146,18 @@ pub fn refuse_clashes<'a>(
         taken.push(real);
     }
     Ok(())
+}
+
+/// Nor one that its SQL read as a table, which shows only once that has run.
+pub fn refuse_data_files<'a>(
+    written: impl IntoIterator<Item = &'a Path>,
+    answer: &Answer,
+) -> Result<()> {
+    let is_read = |path: &&Path| answer.lease.iter().any(|it| it.connection.has_read(path));
+    match written.into_iter().find(is_read) {
+        Some(path) => bail!(about(path, "will not write over an input")),
+        None => Ok(()),
+    }
 }
 
 fn about(path: &Path, message: &str) -> String {

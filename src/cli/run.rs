@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::args::{Common, Format};
-use super::output::{Output, UntilClosed, refuse_clashes};
+use super::output::{Output, UntilClosed, refuse_clashes, refuse_data_files};
 use super::progress::Progress;
 use super::progress::tell;
 use crate::answer::{Answer, Layout, Section, Verdict};
@@ -83,6 +83,7 @@ pub fn run(
     if !answer.is_refused {
         write(&answer, format, out.style(&common.output), &mut out)?;
         (answer.lease.iter()).try_for_each(|it| it.connection.check_unchanged())?;
+        refuse_data_files(common.output.output.as_deref(), &answer)?;
         out.commit()?;
     }
     drop(progress);

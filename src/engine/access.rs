@@ -9,6 +9,7 @@ use datafusion::datasource::listing::ListingTableUrl;
 use datafusion::execution::context::SQLOptions;
 use datafusion::logical_expr::{DdlStatement, DropTable, DropView, LogicalPlan};
 
+use super::data_files;
 use super::message::explain;
 use crate::error::Error;
 use crate::ingest::is_protected;
@@ -48,7 +49,7 @@ pub(super) fn is_query(plan: &LogicalPlan) -> bool {
 
 fn refuse_destruction(plan: &LogicalPlan, created: &dyn SchemaProvider) -> Result<(), Error> {
     let check = |plan: &LogicalPlan| match plan {
-        LogicalPlan::Copy(copy) if names_protected(&copy.output_url) => {
+        LogicalPlan::Copy(copy) if names_input(&copy.output_url, &copy.input) => {
             exec_err!("{}: will not write over an input", copy.output_url)
         }
         LogicalPlan::Ddl(
@@ -66,7 +67,9 @@ fn refuse_destruction(plan: &LogicalPlan, created: &dyn SchemaProvider) -> Resul
 }
 
 /// `target` is a path or a URL.
-fn names_protected(target: &str) -> bool {
+fn names_input(target: &str, rows: &LogicalPlan) -> bool {
+    let read = data_files::read_in(rows);
+    let is_input = |path: &Path| is_protected(path) || data_files::is_among(path, &read);
     let of_url = ListingTableUrl::parse(target).map(|url| url.get_url().to_file_path());
-    is_protected(Path::new(target)) || matches!(of_url, Ok(Ok(path)) if is_protected(&path))
+    is_input(Path::new(target)) || matches!(of_url, Ok(Ok(path)) if is_input(&path))
 }

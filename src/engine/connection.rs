@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::panic::resume_unwind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -11,6 +11,7 @@ use arrow::datatypes::Int64Type;
 use datafusion::catalog::{MemorySchemaProvider, SchemaProvider};
 use datafusion::dataframe::DataFrame;
 use datafusion::datasource::MemTable;
+use datafusion::datasource::listing::ListingTableUrl;
 use datafusion::error::DataFusionError;
 use datafusion::logical_expr::{
     CreateMemoryTable, DdlStatement, DropView, LogicalPlan, SetVariable,
@@ -20,6 +21,7 @@ use datafusion::prelude::SessionContext;
 use super::catalog::{Catalog, IS_BUILT_IN};
 use super::context::{ROOT, Resources, WORKER_STACK_BYTES, no_threads};
 use super::control::{Control, Executor};
+use super::data_files;
 use super::database::{Attachment, Database};
 use super::domain_rule::Domains;
 use super::message::explain;
@@ -41,6 +43,8 @@ pub struct Connection {
     created: Arc<MemorySchemaProvider>,
     /// The name and definition of each view among those, in order.
     pub(super) views: Arc<Mutex<Vec<(String, Statement)>>>,
+    /// The CSV, Parquet and JSON files that its statements have read.
+    data_files: Arc<Mutex<Vec<ListingTableUrl>>>,
     scope: Arc<Mutex<Scope>>,
     pub(super) domains: Arc<Domains>,
 }
@@ -56,6 +60,7 @@ impl Connection {
             attachments: Arc::default(),
             created: Arc::default(),
             views: Arc::default(),
+            data_files: Arc::default(),
             scope,
             domains,
         }
@@ -244,7 +249,14 @@ impl Connection {
     }
 
     pub(super) fn plan(&self, statement: Statement) -> Result<LogicalPlan, Error> {
-        (self.executor).wait(rewrite::plan(&self.context.state(), statement))
+        let plan = (self.executor).wait(rewrite::plan(&self.context.state(), statement))?;
+        lock(&self.data_files).extend(data_files::read_in(&plan));
+        Ok(plan)
+    }
+
+    /// Whether a statement has read this file as a table.
+    pub fn has_read(&self, file: &Path) -> bool {
+        data_files::is_among(file, &lock(&self.data_files))
     }
 
     pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan, DataFusionError> {

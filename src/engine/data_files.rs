@@ -1,9 +1,12 @@
 //! CSV, Parquet and JSON Lines files as tables.
 
+mod csv;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
+use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::datasource::file_format::FileFormat;
 use datafusion::datasource::file_format::csv::CsvFormat;
 use datafusion::datasource::file_format::json::JsonFormat;
@@ -11,8 +14,10 @@ use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{
     ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl,
 };
+use datafusion::datasource::source_as_provider;
 use datafusion::error::Result;
 use datafusion::execution::SessionState;
+use datafusion::logical_expr::LogicalPlan;
 use url::Url;
 
 use super::message::explain;
@@ -68,14 +73,53 @@ pub async fn read(
     let schema = options.infer_schema(state, &url).await.map_err(|error| {
         refusal(match explain(error).to_string() {
             why if why.contains("No files found") => "no file matches".to_owned(),
+            why if reader == "read_csv" => csv::explain(why),
             why => why,
         })
     })?;
     if schema.fields().is_empty() {
         return Err(refusal("the file is empty".to_owned()).into());
     }
+    let is_csv = reader == "read_csv";
+    let schema = match is_csv {
+        true => csv::columns(&schema).map_err(refusal)?,
+        false => schema,
+    };
     let config = ListingTableConfig::new(url).with_listing_options(options);
-    Ok(Arc::new(ListingTable::try_new(config.with_schema(schema))?))
+    let table = Arc::new(ListingTable::try_new(config.with_schema(schema))?);
+    if is_csv && let Some(why) = csv::spoilt_numbers(state, table.clone()).await? {
+        return Err(refusal(why).into());
+    }
+    Ok(table)
+}
+
+/// The files, folders and patterns that a scan reads, unless it is one of ours.
+pub fn read_by(node: &LogicalPlan) -> Vec<ListingTableUrl> {
+    let LogicalPlan::TableScan(scan) = node else {
+        return Vec::new();
+    };
+    let paths =
+        |it: Arc<dyn TableProvider>| Some(it.downcast_ref::<ListingTable>()?.table_paths().clone());
+    (source_as_provider(&scan.source).ok().and_then(paths)).unwrap_or_default()
+}
+
+/// Likewise for a whole plan.
+pub fn read_in(plan: &LogicalPlan) -> Vec<ListingTableUrl> {
+    let mut all = Vec::new();
+    let _ = plan.apply_with_subqueries(|node| {
+        all.extend(read_by(node));
+        Ok(TreeNodeRecursion::Continue)
+    });
+    all
+}
+
+pub fn is_among(file: &Path, read: &[ListingTableUrl]) -> bool {
+    let names = [file.canonicalize(), std::path::absolute(file)]
+        .into_iter()
+        .flatten();
+    let mut urls =
+        names.filter_map(|it| ListingTableUrl::try_new(Url::from_file_path(it).ok()?, None).ok());
+    file.is_file() && urls.any(|url| read.iter().any(|it| it.contains(url.prefix(), false)))
 }
 
 /// A name with wildcards is a pattern only if no file has that very name.

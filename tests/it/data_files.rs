@@ -46,7 +46,21 @@ fn a_file_that_cannot_be_read_is_named() {
     folder.write("ragged.csv", "a,b\n1,2\n3\n");
     folder.write("empty.csv", "");
     folder.write("text.parquet", "a,b\n1,2\n3,4\n");
+    folder.write("wide.csv", b"\xff\xfea\0,\0b\0\n\x001\0,\x002\0\n\0");
+    folder.write("western.csv", b"a,b\n\xb5s,2\n");
+    folder.write("semicolons.csv", "a;b\n1;2\n");
+    folder.write("decimals.csv", "a;b\n1;2,5\n");
+    folder.write("sep.csv", "sep=,\na,b\n1,2\n");
+    folder.write("missing.csv", "a,us\nx,900\ny,#N/A\nz,1000\n");
+    folder.write("thousands.csv", "a,us\nx,900\ny,\"1,200\"\n");
     for (file, cause) in [
+        ("wide.csv", "save it as UTF-8"),
+        ("western.csv", "save it as UTF-8"),
+        ("semicolons.csv", "if `;` separates them"),
+        ("decimals.csv", "if `;` separates them"),
+        ("sep.csv", "remove `sep=`"),
+        ("missing.csv", "`us` holds numbers, but also `#N/A`"),
+        ("thousands.csv", "`us` holds numbers, but also `1,200`"),
         ("absent.csv", "no such file"),
         ("none/*.parquet", "no file matches"),
         ("ragged.csv", "line 3"),
@@ -56,5 +70,60 @@ fn a_file_that_cannot_be_read_is_named() {
         folder
             .run(["sql", &format!("from '{file}'")])
             .refused(&[&format!("{file}: "), cause]);
+    }
+}
+
+#[test]
+fn columns_without_a_name_are_numbered() {
+    let folder = Scratch::new();
+    folder.write("padded.csv", "name, us,,\nk,2,,\n");
+    let rows = folder.run([
+        "sql",
+        "select name, us, column3 from 'padded.csv'",
+        "-f",
+        "csv",
+    ]);
+    assert_eq!(rows.ok(), "name,us,column3\nk,2,\n");
+}
+
+#[test]
+fn an_empty_limit_passes_no_gate() {
+    let (folder, cubin) = (Scratch::new(), fixture("sequences/sm_90.cubin"));
+    folder.write("caps.csv", "name,cap\ncopy_wide,\nsum_rows,255\n");
+    for (cap, code) in [
+        ("cap", 2),
+        ("coalesce(cap, 255)", 0),
+        ("coalesce(cap, 1)", 1),
+    ] {
+        let rule =
+            format!("select name from kernels join 'caps.csv' using (name) where regs > {cap}");
+        folder.write("over.sql", rule);
+        let done = folder.run(["gate", cubin.to_str().unwrap(), "--sql", "over.sql"]);
+        assert_eq!(done.code, code, "{cap}: {}", done.stderr);
+    }
+}
+
+#[test]
+fn no_output_replaces_a_file_that_its_query_reads() {
+    let (folder, rows) = (Scratch::new(), "n\n1\n2\n");
+    folder.write("n.csv", rows);
+    for query in [
+        "from 'n.csv' limit 1",
+        "select (select max(n) from '*.csv')",
+    ] {
+        folder
+            .run(["sql", query, "-o", "./n.csv"])
+            .refused(&["will not write over an input"]);
+        let copy = format!("copy ({query}) to 'n.csv'");
+        folder
+            .run(["sql", &copy])
+            .refused(&["will not write over an input"]);
+    }
+    assert_eq!(
+        std::fs::read_to_string(folder.path().join("n.csv")).unwrap(),
+        rows
+    );
+    for _ in 0..2 {
+        folder.run(["sql", "from 'n.csv'", "-o", "other.csv"]).ok();
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::common::{Result, plan_datafusion_err};
+use datafusion::common::{Column, Result, ScalarValue, plan_datafusion_err};
 use datafusion::datasource::empty::EmptyTable;
 use datafusion::datasource::provider_as_source;
 use datafusion::functions_aggregate::expr_fn::count;
@@ -11,7 +11,7 @@ use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableScan, ident, lit};
 
-use super::value::Uncertainty;
+use super::value::{Uncertainty, only_if};
 use super::widen::{Wide, Widener};
 use crate::engine::{parse, quote};
 use crate::schema::{self, TableDef, TagKind};
@@ -80,6 +80,25 @@ impl Widener<'_> {
             }
         }
         Ok(())
+    }
+
+    /// An empty cell in a file of the user's, such as a limit, is as unknown as a NULL of ours.
+    pub(super) fn data_file(&mut self, scan: &LogicalPlan) -> Result<Wide> {
+        let columns = scan.schema().columns();
+        let uncertainty = |column: &Column| {
+            let why = format!(
+                "`{}` is empty in a row of a file that the gate reads",
+                column.name
+            );
+            let why = lit(ScalarValue::Utf8View(Some(why)));
+            Uncertainty {
+                null: only_if(Expr::from(column.clone()).is_null(), Some(why)),
+                ..Uncertainty::default()
+            }
+        };
+        let uncertainties = columns.iter().map(uncertainty).collect();
+        let exprs = columns.into_iter().map(Expr::from).collect();
+        self.project(scan.clone(), exprs, uncertainties, Uncertainty::default())
     }
 
     pub(super) fn table(&mut self, table: &TableDef, scan: &TableScan) -> Result<Wide> {

@@ -9,7 +9,7 @@ use datafusion::logical_expr::{
 };
 
 use super::value::{Uncertainty, Why, first, no_reason};
-use crate::engine::Connection;
+use crate::engine::{Connection, data_files};
 use crate::schema;
 
 /// A node with the rows that it might have, as well as those that it has.
@@ -86,6 +86,9 @@ impl<'a> Widener<'a> {
                 if let Some(table) = schema::table(scan.table_name.table()) =>
             {
                 self.table(table, scan)
+            }
+            LogicalPlan::TableScan(_) if !data_files::read_by(node).is_empty() => {
+                self.data_file(node)
             }
             LogicalPlan::Filter(filter) => {
                 self.probe_choice(&filter.input, &filter.predicate)?;
