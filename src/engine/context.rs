@@ -10,7 +10,7 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use tokio::runtime::Runtime;
 
 use super::arithmetic::WideArithmetic;
-use super::compact::CompactBeforeArrayAgg;
+use super::compact::NoViewsInArrayAgg;
 use super::domain_rule::Domains;
 use super::message::explain;
 use super::pushdown::BoundedPushDown;
@@ -86,7 +86,7 @@ impl Resources {
         let mut analyzer = Analyzer::new();
         analyzer.rules.insert(0, domains);
         analyzer.rules.insert(1, Arc::new(KeepSortedInput));
-        analyzer.rules.push(Arc::new(CompactBeforeArrayAgg));
+        analyzer.rules.push(Arc::new(NoViewsInArrayAgg));
         let bounded: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(BoundedPushDown::default());
         let mut optimizer = Optimizer::new();
         for rule in (optimizer.rules.iter_mut()).filter(|it| it.name() == bounded.name()) {

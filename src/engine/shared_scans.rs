@@ -33,7 +33,7 @@ use crate::schema::is_function_key;
 use crate::tables::{Batches, LazyTable};
 
 /// More would hold more memory, and fewer would take more planning.
-const ROWS_PER_PART: usize = 300_000;
+const ROWS_PER_PART: usize = 200_000;
 const BATCHES_JOINED: usize = 64;
 
 #[derive(Clone, Debug)]

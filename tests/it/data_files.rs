@@ -50,6 +50,7 @@ fn a_file_that_cannot_be_read_is_named() {
     folder.write("western.csv", b"a,b\n\xb5s,2\n");
     folder.write("semicolons.csv", "a;b\n1;2\n");
     folder.write("decimals.csv", "a;b\n1;2,5\n");
+    folder.write("padded.csv", "a,b,,\n1,2,,\n");
     folder.write("sep.csv", "sep=,\na,b\n1,2\n");
     folder.write("missing.csv", "a,us\nx,900\ny,#N/A\nz,1000\n");
     folder.write("thousands.csv", "a,us\nx,900\ny,\"1,200\"\n");
@@ -58,6 +59,7 @@ fn a_file_that_cannot_be_read_is_named() {
         ("western.csv", "save it as UTF-8"),
         ("semicolons.csv", "if `;` separates them"),
         ("decimals.csv", "if `;` separates them"),
+        ("padded.csv", "the same name, or none"),
         ("sep.csv", "remove `sep=`"),
         ("missing.csv", "`us` holds numbers, but also `#N/A`"),
         ("thousands.csv", "`us` holds numbers, but also `1,200`"),
@@ -76,14 +78,14 @@ fn a_file_that_cannot_be_read_is_named() {
 #[test]
 fn columns_without_a_name_are_numbered() {
     let folder = Scratch::new();
-    folder.write("padded.csv", "name, us,,\nk,2,,\n");
+    folder.write("padded.csv", "name, us,\nk,2,\n");
     let rows = folder.run([
         "sql",
-        "select name, us, column3 from 'padded.csv'",
+        "select name, us, column2 from 'padded.csv'",
         "-f",
         "csv",
     ]);
-    assert_eq!(rows.ok(), "name,us,column3\nk,2,\n");
+    assert_eq!(rows.ok(), "name,us,column2\nk,2,\n");
 }
 
 #[test]

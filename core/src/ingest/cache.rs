@@ -48,11 +48,9 @@ pub(super) enum CacheKey {
     Estimate(u128, u64),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) enum Retention {
     Recent,
-    /// It is large, and must leave room for the small ones.
-    IfSpare,
     Lasting,
 }
 
@@ -120,7 +118,6 @@ impl Cache {
         let mut state = lock(&self.state);
         let share = match retention {
             Retention::Recent => 0,
-            Retention::IfSpare => FILES,
             Retention::Lasting => LASTING,
         };
         let lasts = state.lasting_bytes < share * self.sixteenth;

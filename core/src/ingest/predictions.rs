@@ -90,7 +90,8 @@ impl OpenFunction {
         let hash = cache.get_or_insert(CacheKey::AccessHash(digest), retention, hash);
         let find = || access::accesses(&analysis, threads);
         let key = CacheKey::Accesses(hash, threads);
-        let accesses = self.known(cache.items(key, retention.min(Retention::IfSpare), find))?;
+        // Those of a wheel would fill the cache, and later scans mostly want only their summary.
+        let accesses = self.known(cache.items(key, Retention::Recent, find))?;
         let summary = || (AccessSummary::of(&accesses), 0);
         cache.get_or_insert(CacheKey::AccessSummary(digest, threads), retention, summary);
         Some(accesses)

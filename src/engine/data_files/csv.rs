@@ -25,6 +25,9 @@ pub fn explain(why: String) -> String {
         lower if lower.contains("fields") || lower.contains("unequal lengths") => {
             format!("{why}; {OTHER_DELIMITER}")
         }
+        lower if lower.starts_with("two columns are called") => {
+            "two of its columns have the same name, or none; name or remove them".to_owned()
+        }
         _ => why,
     }
 }
