@@ -134,7 +134,7 @@ def tune(cuxray: str, nvcc: Path) -> None:
         timed.chmod(0o755)
         space = "-D WAY=0,1,2 -D TILE=16,32 -D PAD=0,1 -D ROWS=4,8 --where 'WAY = 2 or PAD = 0'"
         launch = "--threads 'TILE, ROWS' --grid '4096 / TILE, 4096 / TILE' --arg 2=4096 --device H200"
-        command = (cuxray, "tune", FIXTURES / "timing/families/transpose.cu", *shlex.split(f"{space} {launch}"))
+        command = [cuxray, "tune", str(FIXTURES / "timing/families/transpose.cu"), *shlex.split(f"{space} {launch}")]
         report("`tune` of 16 variants", "env", f"CUXRAY_NVCC={timed}", *command, runs=1)
         times = [float(line) for line in log.read_text().split()]
         print(f"| its compiles | {max(times) - min(times):.3f} s | | |")
