@@ -100,8 +100,12 @@ fn binaries_and_listings() {
         .collect();
     tables.dedup();
     for table in tables.iter().map(|table| table.as_str().unwrap()) {
+        let arguments = match table {
+            "sequences" => "('LDG %v; ...{0,20}; * *, %v')",
+            _ => "",
+        };
         let batches = session
-            .query(&format!("select * from {table}"))
+            .query(&format!("select * from {table}{arguments}"))
             .unwrap_or_else(|error| panic!("{table}: {error}"));
         assert!(!batches.is_empty() || !["kernels", "problems"].contains(&table));
     }
