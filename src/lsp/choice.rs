@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::output::{Function, Output, Stamp, unit_name};
-use super::paths::Resolver;
-use super::source::{Head, Source, has_word, kernels};
+use super::paths::{Resolver, nearness};
+use super::source::{Head, Source, has_word, kernels, read};
 use super::workspace::Workspace;
 use crate::arch::Device;
 use crate::arch::load::{Rule, rule};
@@ -80,15 +81,21 @@ impl PartialEq for Choice {
 }
 
 impl Choice {
-    pub fn of(source: &mut Source, workspace: &Workspace, device: Option<&Device>) -> Self {
-        let text = source.update();
+    /// `unsaved` has the files whose text in the editor is not that on disk.
+    pub fn of(
+        source: &Source,
+        workspace: &Workspace,
+        unsaved: &BTreeSet<PathBuf>,
+        device: Option<&Device>,
+    ) -> Self {
+        let text = source.text();
         let mut choice = Self {
             text: text.clone().unwrap_or_default(),
             functions: Vec::new(),
             notices: Vec::new(),
         };
         if text.is_some() {
-            choice.gather(source, workspace);
+            choice.gather(source, workspace, unsaved);
             choice.find_moved_lines();
             choice.keep_latest_edit();
             choice.note_missing_lines(source, workspace);
@@ -107,17 +114,16 @@ impl Choice {
         });
     }
 
-    fn gather(&mut self, source: &Source, workspace: &Workspace) {
+    fn gather(&mut self, source: &Source, workspace: &Workspace, unsaved: &BTreeSet<PathBuf>) {
         let mut resolver = Resolver::new(&workspace.roots);
         for output in workspace.outputs.values() {
-            let found = functions_from(source, output, workspace, &mut resolver);
-            if let Some(problem) = &output.problem {
-                let mut was_from =
-                    |it| !functions_from(source, it, workspace, &mut resolver).is_empty();
-                if !found.is_empty() || output.former.as_ref().is_some_and(&mut was_from) {
-                    let path = workspace.shown(&output.path);
-                    self.note("unreadable", format!("{path} cannot be read: {problem}"));
-                }
+            let mut from = |it| functions_from(source, it, workspace, unsaved, &mut resolver);
+            let found = from(output);
+            if let Some(problem) = &output.problem
+                && (!found.is_empty() || output.former.iter().any(|it| !from(it).is_empty()))
+            {
+                let path = workspace.shown(&output.path);
+                self.note("unreadable", format!("{path} cannot be read: {problem}"));
             }
             self.functions.extend(found);
         }
@@ -157,7 +163,8 @@ impl Choice {
             if it.shift != 0 {
                 (it.saved, it.is_outdated) = (None, true);
             }
-            it.saved.is_some() || has_word(&it.text, &name)
+            // A name that was never in the text was made by a macro. Any other has been changed or removed.
+            has_word(&self.text, &name) || it.saved.is_some() && !has_word(&it.text, &name)
         });
     }
 
@@ -178,11 +185,18 @@ impl Choice {
             true => "Run it without TRITON_DISABLE_LINE_INFO",
             false => "Compile with -lineinfo",
         };
+        let namesakes = workspace.namesakes(&source.path);
         let notice = kernels(&text).into_iter().find_map(|Head { name, line, .. }| {
+            let lined = Vec::from_iter(self.functions.iter().filter(|it| it.function().bare_name == name));
+            // Where a namesake is as likely to be the source, this file's own build says that it is not.
+            let wins_ties = lined.iter().all(|it| it.is_outdated);
+            let is_nearest = |output: &Output| {
+                let own = nearness(&source.path, &output.path) + usize::from(wins_ties);
+                (namesakes.iter()).all(|(path, text)| nearness(path, &output.path) < own || !has_word(text, name))
+            };
             let unlined = outputs.iter().filter(|it| it.unlined.get(name).is_some_and(may_be_ours));
-            let newest = unlined.max_by_key(|it| it.stamp)?;
-            let mut lined = (self.functions.iter()).filter(|it| it.function().bare_name == name);
-            let is_hidden = !lined.any(|it| it.output.stamp.modified >= newest.stamp.modified);
+            let newest = unlined.filter(|it| is_nearest(it)).max_by_key(|it| it.stamp)?;
+            let is_hidden = lined.iter().all(|it| it.output.stamp.modified < newest.stamp.modified);
             let path = workspace.shown(&newest.path);
             is_hidden.then(|| Notice {
                 code: "no_line_tables",
@@ -244,6 +258,7 @@ fn functions_from<'a>(
     source: &Source,
     output: &'a Arc<Output>,
     workspace: &Workspace,
+    unsaved: &BTreeSet<PathBuf>,
     resolver: &mut Resolver<'a>,
 ) -> Vec<Chosen> {
     let names =
@@ -261,9 +276,16 @@ fn functions_from<'a>(
             match resolver.resolve(output, function, recorded) {
                 Some(path) if *path == source.path => spellings.push(recorded.clone()),
                 Some(path) => {
-                    is_outdated |= *(newer.entry(path)).or_insert_with_key(|it| {
-                        Stamp::of(it).is_some_and(|it| it.modified > built)
+                    is_outdated |= unsaved.contains(&*path);
+                    let newer_text = newer.entry(path).or_insert_with_key(|it| {
+                        Stamp::of(it).filter(|it| it.modified > built)?;
+                        Some(read(it).unwrap_or_default())
                     });
+                    if let Some(text) = newer_text {
+                        is_outdated = true;
+                        let is_home = *recorded == function.files[0];
+                        (!is_home || has_word(text, &function.bare_name)).then_some(())?;
+                    }
                 }
                 None => {}
             }

@@ -25,7 +25,7 @@ const KERNELS_IN_HOVER: usize = 20;
 
 pub struct Document {
     pub version: i32,
-    text: String,
+    pub text: String,
     /// The start of the code and the end of each line, in UTF-16 units.
     columns: Vec<[u32; 2]>,
     results: Option<Results>,

@@ -113,7 +113,7 @@ fn take_note(editor: &Editor, Notification { method, params }: Notification) -> 
                 from_value(params["textDocument"].clone())?;
             let text = from_value(change["text"].clone())?;
             editor.edit(&id.text_document_identifier.uri, id.version, text);
-            Vec::new()
+            vec![Job::Edited]
         }
         "textDocument/didSave" => vec![Job::Saved],
         "textDocument/didClose" => {

@@ -55,6 +55,12 @@ impl Move {
     }
 }
 
+/// How many of a source's folders have a namesake above an output, as a build tree mirrors that of its sources.
+pub fn nearness(source: &Path, output: &Path) -> usize {
+    let is_above = |folder: &_| output.components().any(|it| it == *folder);
+    source.components().filter(is_above).count()
+}
+
 fn local(recorded: &str) -> Option<PathBuf> {
     (Path::new(recorded).is_absolute() && !is_on_network(recorded)).then(|| recorded.into())
 }

@@ -22,6 +22,7 @@ pub struct Source {
     /// As the editor spells it.
     pub given: PathBuf,
     pub path: PathBuf,
+    exists: bool,
     /// Each text that it has had since it was opened, and from when. The last is the present one.
     versions: Vec<(SystemTime, Arc<str>)>,
 }
@@ -32,16 +33,19 @@ impl Source {
         Self {
             given,
             path,
+            exists: false,
             versions,
         }
     }
 
-    /// Reads it again. `None` if it is not there.
-    pub fn update(&mut self) -> Option<Arc<str>> {
+    /// Reads it again.
+    pub fn update(&mut self) {
         self.path = real_path(&self.given);
-        let (text, stamp) = (read(&self.path)?, Stamp::of(&self.path)?);
+        let found = read(&self.path).zip(Stamp::of(&self.path));
+        self.exists = found.is_some();
+        let Some((text, stamp)) = found else { return };
         let since = match self.versions.last() {
-            Some((_, last)) if **last == text => return Some(last.clone()),
+            Some((_, last)) if **last == text => return,
             // A file that is restored from a copy keeps the time of that.
             Some((since, _)) if stamp.modified <= *since => SystemTime::now(),
             _ => stamp.modified,
@@ -51,9 +55,12 @@ impl Source {
             older = older.saturating_sub(1);
             older == 0 || Arc::strong_count(text) > 1
         });
-        let text = Arc::<str>::from(text);
-        self.versions.push((since, text.clone()));
-        Some(text)
+        self.versions.push((since, text.into()));
+    }
+
+    /// As it is saved. `None` if it is not there.
+    pub fn text(&self) -> Option<Arc<str>> {
+        Some(self.versions.last().filter(|_| self.exists)?.1.clone())
     }
 
     /// The text that a build of this time was made from, and from when it was. Failing that, the oldest that is known.
@@ -62,6 +69,11 @@ impl Source {
             Some((since, text)) => (Some(*since), text.clone()),
             None => (None, self.versions[0].1.clone()),
         }
+    }
+
+    /// Whether `text` is not the saved one.
+    pub fn differs_from(&self, text: &str) -> bool {
+        (self.text()).is_some_and(|it| plain_lines(&it).ne(plain_lines(text)))
     }
 
     pub fn is_python(&self) -> bool {
@@ -116,6 +128,12 @@ pub fn kernels<'a>(text: &'a str) -> Vec<Head<'a>> {
     HEAD.captures_iter(text).filter_map(head).collect()
 }
 
+/// The editor may have read the file in another encoding.
+fn plain_lines(text: &str) -> impl Iterator<Item = String> {
+    let plain = |line: &str| line.trim_end().replace(|c: char| !c.is_ascii(), "");
+    text.trim_end().lines().map(plain)
+}
+
 /// Where the lines of an older text are in a newer one.
 pub struct LineMap {
     lines: Vec<Option<u32>>,
@@ -124,9 +142,7 @@ pub struct LineMap {
 
 impl LineMap {
     pub fn new(old: &str, new: &str) -> Self {
-        // The editor may have read the file in another encoding.
-        let plain = |line: &str| line.trim_end().replace(|c: char| !c.is_ascii(), "");
-        let [old, new] = [old, new].map(|it| Vec::from_iter(it.trim_end().lines().map(plain)));
+        let [old, new] = [old, new].map(|it| Vec::from_iter(plain_lines(it)));
         let deadline = Some(Instant::now() + TIME_TO_COMPARE);
         let mut lines = vec![None; old.len()];
         for op in capture_diff_slices_deadline(Algorithm::Patience, &old, &new, deadline) {

@@ -30,6 +30,7 @@ const POLL: Duration = Duration::from_secs(2);
 pub enum Job {
     Open(Url),
     Close(Url),
+    Edited,
     Saved,
     Configure(Value),
     AddFolder(Url),
@@ -44,6 +45,8 @@ struct Worker {
     roots: BTreeSet<PathBuf>,
     /// Each with what the editor was last given for it.
     sources: HashMap<Url, (Source, Option<Results>)>,
+    /// Those whose text in the editor is not that on disk.
+    unsaved: BTreeSet<PathBuf>,
     changed: BTreeSet<PathBuf>,
     must_search: bool,
 }
@@ -61,6 +64,7 @@ pub fn start(editor: Arc<Editor>, jobs: Sender<Job>, queue: Receiver<Job>) -> st
         settings: Settings::default(),
         roots: BTreeSet::new(),
         sources: HashMap::new(),
+        unsaved: BTreeSet::new(),
         changed: BTreeSet::new(),
         must_search: true,
     };
@@ -112,6 +116,7 @@ impl Worker {
                 (self.sources).extend(path.map(|it| (uri, (Source::new(it), None))));
             }
             Job::Close(uri) => drop(self.sources.remove(&uri)),
+            Job::Edited => return self.find_unsaved() != self.unsaved,
             Job::Saved => {}
             Job::Configure(given) => match Settings::parse(given) {
                 Ok(settings) => {
@@ -169,10 +174,19 @@ impl Worker {
         has_changed
     }
 
+    fn find_unsaved(&self) -> BTreeSet<PathBuf> {
+        let unsaved = self.sources.iter().filter(|(uri, (source, _))| {
+            (self.editor).with(uri, |it| source.differs_from(&it.text)) == Some(true)
+        });
+        unsaved.map(|(_, it)| it.0.path.clone()).collect()
+    }
+
     fn refresh(&mut self) {
+        (self.sources.values_mut()).for_each(|it| it.0.update());
+        self.unsaved = self.find_unsaved();
         let device = self.settings.on_device.launch.devices.first();
         for (uri, (source, last)) in &mut self.sources {
-            let choice = Choice::of(source, &self.workspace, device);
+            let choice = Choice::of(source, &self.workspace, &self.unsaved, device);
             if last.as_ref().is_some_and(|it| it.choice == choice) {
                 continue;
             }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::editor::Editor;
 use super::output::{Output, Stamp, may_be_output};
+use super::source::read;
 use crate::ingest::{jit, real_path};
 
 /// Of one search. It goes breadth first, so a deep tree of data cannot hide a `build` beside it.
@@ -39,6 +40,8 @@ pub struct Workspace {
     /// Those that have been searched, likewise.
     folders: BTreeMap<PathBuf, bool>,
     unread: BTreeMap<PathBuf, Stamp>,
+    /// The `.cu` files that have been seen, of which some may be gone.
+    units: BTreeSet<PathBuf>,
     watcher: Option<RecommendedWatcher>,
     editor: Arc<Editor>,
     warned: BTreeSet<&'static str>,
@@ -53,6 +56,7 @@ impl Workspace {
             starts: Vec::new(),
             folders: BTreeMap::new(),
             unread: BTreeMap::new(),
+            units: BTreeSet::new(),
             watcher: watcher.map_err(warn).ok(),
             editor,
             warned: BTreeSet::new(),
@@ -98,6 +102,8 @@ impl Workspace {
             // Triton writes a kernel's launch after its cubin.
             if path.extension().is_some_and(|it| it == "json") {
                 self.look_at(&path.with_extension("cubin"));
+            } else if is_unit(path) {
+                self.units.insert(path.to_owned());
             } else if may_be_output(path) && !path.is_symlink() {
                 self.unread.insert(path.to_owned(), stamp);
             } else {
@@ -137,6 +143,13 @@ impl Workspace {
         }
     }
 
+    /// The other `.cu` files of this one's name, with their texts.
+    pub fn namesakes(&self, path: &Path) -> Vec<(&Path, String)> {
+        let is_namesake = |it: &&PathBuf| it.file_name() == path.file_name() && *it != path;
+        let others = self.units.iter().filter(is_namesake);
+        Vec::from_iter(others.filter_map(|it| Some((it.as_path(), read(it)?))))
+    }
+
     /// From the folder of the workspace that holds it, if any does.
     pub fn shown(&self, path: &Path) -> String {
         let inside = self.roots.iter().find_map(|it| path.strip_prefix(it).ok());
@@ -161,6 +174,8 @@ impl Workspace {
                 room -= 1;
                 if !entry.file_type().is_ok_and(|it| it.is_file()) {
                     queue.extend(self.folder_to_enter(&path));
+                } else if is_unit(&path) {
+                    self.units.insert(path);
                 } else if may_be_output(&path)
                     && !self.outputs.get(&path).is_some_and(|it| it.is_current())
                 {
@@ -211,6 +226,10 @@ impl Workspace {
             ));
         }
     }
+}
+
+fn is_unit(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "cu")
 }
 
 /// Removes the entries at and below `top` that are `gone`.

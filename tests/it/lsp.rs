@@ -282,6 +282,51 @@ fn a_build_speaks_only_for_its_own_source() {
 }
 
 #[test]
+fn a_renamed_kernel_leaves_its_old_build_behind() {
+    let (folder, source) = (Scratch::new(), text("page/kernels.cu"));
+    let path = &write_earlier(&folder, "work/kernels.cu", &source, 2);
+    write_earlier(
+        &folder,
+        "work/a.cubin",
+        built_elsewhere("page/new.cubin"),
+        1,
+    );
+    let mut client = Client::start(&folder);
+    client.open(path);
+    client.diagnostic(path, "spill_in_loop");
+
+    let renamed = source.replace("gemm", "prod");
+    client.edit(path, &renamed);
+    folder.write("work/kernels.cu", &renamed);
+    let rebuilt = patched(built_elsewhere("page/old.cubin"), b"gemm", b"prod");
+    folder.write("work/b.cubin", rebuilt);
+    let is_rebuilt = |it: &Value| message(it).contains("prod<");
+    let all = client.diagnostics(path, |all| all.iter().any(is_rebuilt));
+    assert!(all.iter().all(|it| !message(it).contains("gemm")));
+    let lens = client.lens(path, GEMM);
+    assert!(lens.ends_with("no spills · worst of 2"), "{lens}");
+}
+
+#[test]
+fn a_build_without_lines_is_of_the_nearest_source() {
+    let (folder, source) = (Scratch::new(), text("page/kernels.cu"));
+    let [lined, unlined] = ["page", "other"]
+        .map(|name| write_earlier(&folder, &format!("work/{name}/kernels.cu"), &source, 3));
+    let cubin = built_elsewhere("page/new.cubin");
+    write_earlier(&folder, "work/build/k.cubin", &cubin, 2);
+    let without = patched(cubin, b".debug_line", b".debug_none");
+    write_earlier(&folder, "work/build/other/k.cubin", &without, 1);
+    write_earlier(&folder, "work/build/either.cubin", &without, 1);
+    let mut client = Client::start(&folder);
+    client.open(&unlined);
+    let notice = client.diagnostic(&unlined, "no_line_tables");
+    assert_has(message(&notice), "-lineinfo");
+    client.open(&lined);
+    let all = client.diagnostics(&lined, |all| has(all, "spill_in_loop"));
+    assert!(!has(&all, "no_line_tables"));
+}
+
+#[test]
 fn inlined_code_shows_in_its_header_and_at_its_call() {
     let (folder, source) = (Scratch::new(), text("flow/flow.cu"));
     let path = &write_earlier(&folder, "work/flow.cu", &source, 2);
@@ -306,6 +351,14 @@ fn inlined_code_shows_in_its_header_and_at_its_call() {
     assert_eq!(client.feature("codeLens", header, 0), json!([]));
 
     assert!(!client.hover(path, call).contains(OLDER));
+    for (edited, is_older) in [
+        ("// Unsaved.".to_owned(), true),
+        (text("flow/flow.cuh"), false),
+    ] {
+        client.edit(header, &edited);
+        client.diagnostics(path, |_| true);
+        assert_eq!(client.hover(path, call).contains(OLDER), is_older);
+    }
     folder.write("work/flow.cuh", "// Emptied.");
     client.diagnostics(path, |_| true);
     assert_has(&client.hover(path, call), OLDER);
