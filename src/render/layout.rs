@@ -76,7 +76,11 @@ impl PageColumn {
     }
 
     pub fn shorten_huge_names(&mut self) {
-        let is_name = |text: &&mut String| is_cpp_name(text) || text.starts_with("_Z");
+        let is_symbol = |text: &str| {
+            text.chars()
+                .all(|c| c.is_alphanumeric() || "_$".contains(c))
+        };
+        let is_name = |text: &&mut String| is_cpp_name(text) || is_symbol(text);
         let mut names = Vec::from_iter(self.cells.iter_mut().flatten().filter(is_name));
         if names.iter().any(|it| it.len() > WIDEST_NAME) {
             let shown = shorten_apart(

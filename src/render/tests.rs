@@ -127,6 +127,19 @@ fn a_piped_table_stays_aligned_and_keeps_its_last_column_whole() {
 }
 
 #[test]
+fn a_piped_table_shortens_a_long_name_that_is_not_mangled() {
+    let name = |n| format!("triton_poi_fused_{}{n}", "add_mul_".repeat(100));
+    let rows = batch([
+        ("name", texts(&[&name(1), &name(2)])),
+        ("arch", texts(&["sm_90"; 2])),
+    ]);
+    let text = render(Format::Table, None, &rows);
+    let lines = Vec::from_iter(text.lines().skip(2));
+    assert!(lines.iter().all(|it| it.width() < 200), "{text}");
+    assert_ne!(lines[0], lines[1]);
+}
+
+#[test]
 fn a_table_names_each_archive_once() {
     let table = |paths: &[&str]| {
         let rows = batch([("path", texts(paths))]);
