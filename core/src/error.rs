@@ -24,7 +24,7 @@ crate::named! {
 impl FaultKind {
     /// The kind with this name. One that only a later release knows is `Unsupported`.
     pub fn named(name: &str) -> Self {
-        *(Self::ALL.iter().find(|it| it.name() == name)).unwrap_or(&Self::Unsupported)
+        Self::from_name(name).unwrap_or(Self::Unsupported)
     }
 
     /// Whether the file is sound, and only some facts about its code are NULL.

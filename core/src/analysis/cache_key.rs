@@ -30,6 +30,11 @@ impl View {
         Self { bits, meaning }
     }
 
+    /// All but the scheduling.
+    pub fn whole(meaning: impl Hash) -> Self {
+        Self::new(Word(!0).unscheduled().0, meaning)
+    }
+
     pub fn and(self, more: impl Hash) -> Self {
         Self::new(self.bits, (self.meaning, more))
     }
@@ -43,14 +48,11 @@ impl Analysis<'_> {
         known: &'static LocalKey<Views>,
         view: impl Fn(&Code, usize) -> Option<View>,
     ) -> Option<u128> {
-        let (code, whole) = (&self.code, Word(!0).unscheduled().0);
+        let code = &self.code;
         let words = Word::all(code.bytes()?).enumerate();
         let view = |index, word| match view(code, index) {
-            Some(view) if Flow::may_transfer(word) => View {
-                bits: whole,
-                ..view
-            },
-            view => view.unwrap_or_else(|| View::new(whole, code.sm())),
+            Some(view) if Flow::may_transfer(word) => View::whole(view.meaning),
+            view => view.unwrap_or_else(|| View::whole(code.sm())),
         };
         // Branches and launch constants are laid out alike within a generation.
         let seed = self.context(code.sm() / 10);
@@ -113,7 +115,7 @@ mod tests {
 
     #[test]
     fn equal_keys_give_the_same_barriers() {
-        check_cache_key(access::barriers_cache_key, |it| {
+        check_cache_key(access::cache_key, |it| {
             let barriers = access::barriers(it, Threads::Shape([64, 1, 1]), &Default::default());
             format!("{barriers:?}")
         });

@@ -30,6 +30,8 @@ pub struct Block {
 #[derive(Debug)]
 pub struct Cfg {
     blocks: Vec<Block>,
+    /// By instruction.
+    holders: Vec<u32>,
     entries: Vec<usize>,
     successors: Edges,
     predecessors: Edges,
@@ -56,6 +58,7 @@ impl Cfg {
             unknown_jump: (dead_ends.into_iter().find(|&block| reachable(block)))
                 .map(|block| blocks[block].instructions.end - 1),
             blocks,
+            holders: layout.holders,
             entries,
             successors,
             search,
@@ -97,11 +100,9 @@ impl Cfg {
         self.visit(block).map(|visit| visit.root)
     }
 
+    #[inline]
     pub fn block_of(&self, instruction: usize) -> Option<usize> {
-        let block = self
-            .blocks
-            .partition_point(|block| block.instructions.end <= instruction);
-        (block < self.blocks.len()).then_some(block)
+        self.holders.get(instruction).map(|&block| block as usize)
     }
 
     pub fn is_reachable(&self, instruction: usize) -> bool {
@@ -130,8 +131,8 @@ fn instruction_at(pc: u32) -> Option<usize> {
 /// The blocks of a section, before they are joined.
 struct Layout {
     blocks: Vec<Block>,
-    /// By instruction: the block that starts there. Meaningful at jump targets and entries only.
-    starting_at: Vec<u32>,
+    /// By instruction, its block.
+    holders: Vec<u32>,
     /// `(instruction, target)` pairs, sorted.
     indirect_targets: Vec<(usize, u32)>,
 }
@@ -169,14 +170,14 @@ impl Layout {
         .filter(|end| (1..=count).contains(end))
         .for_each(|end| ends.add(end));
 
-        let (mut blocks, mut starting_at) =
-            (Vec::with_capacity(2 * transfers.len() + 1), vec![0; count]);
+        let mut blocks = Vec::with_capacity(2 * transfers.len() + 1);
+        let mut holders = Vec::with_capacity(count);
         let (mut start, mut transfers) = (0, transfers.into_iter().peekable());
         while let Some(end) = ends.take_first() {
             let flow = transfers
                 .next_if(|(at, _)| at + 1 == end)
                 .map_or_else(Flow::default, |last| last.1);
-            starting_at[start] = blocks.len() as u32;
+            holders.resize(end, blocks.len() as u32);
             blocks.push(Block {
                 instructions: start..end,
                 flow,
@@ -186,13 +187,13 @@ impl Layout {
         }
         Self {
             blocks,
-            starting_at,
+            holders,
             indirect_targets,
         }
     }
 
     fn block_at(&self, pc: u32) -> Option<usize> {
-        self.starting_at
+        self.holders
             .get(instruction_at(pc)?)
             .map(|&block| block as usize)
     }

@@ -159,7 +159,7 @@ impl<'a> Nest<'a> {
         let mut nest = Self {
             cfg,
             nodes: (0..cfg.blocks().len()).map(node).collect(),
-            incoming: Vec::new(),
+            incoming: Vec::with_capacity(2 * cfg.blocks().len()),
         };
         let (mut edges, mut pending) = (forward_edges(cfg), Vec::new());
         for &block in cfg.preorder().iter().rev() {
@@ -220,7 +220,8 @@ fn widen(span: (usize, usize), other: (usize, usize)) -> (usize, usize) {
 
 /// Each edge that does not lead to an ancestor, as `(preorder place of the ends' nearest common ancestor, from, to)`, sorted.
 fn forward_edges(cfg: &Cfg) -> Vec<(usize, usize, usize)> {
-    let (mut edges, mut ancestors) = (Vec::new(), Vec::<Visit>::new());
+    let mut edges = Vec::with_capacity(2 * cfg.blocks().len());
+    let mut ancestors = Vec::<Visit>::with_capacity(cfg.blocks().len());
     for &from in cfg.preorder() {
         let Some(visit) = cfg.visit(from) else {
             continue;

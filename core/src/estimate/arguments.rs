@@ -127,7 +127,7 @@ impl FromStr for Argument {
         };
         let named = |name: &str| {
             let types = Type::ALL.map(Type::name).join(", ");
-            (Type::ALL.into_iter().find(|it| it.name() == name.trim()))
+            Type::from_name(name.trim())
                 .ok_or_else(|| format!("`{name}` is not one of the types {types}"))
         };
         let small = |text| integer(text).and_then(|it| it.try_into().ok());

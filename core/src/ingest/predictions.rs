@@ -9,6 +9,7 @@ use foldhash::fast::FixedState;
 
 use super::cache::{CacheKey, Retention};
 use super::{LaunchOptions, OpenFunction};
+use crate::analysis::Analysis;
 use crate::analysis::access::{
     self, Access, Barrier, Given, Layout, SharedMemory, Threads, TraceStep, Unknown,
 };
@@ -86,15 +87,20 @@ impl OpenFunction {
             (self.analysis()?, self.lanes(launch), &self.image.reader);
         let (cache, retention) = (&reader.cache, reader.for_later_scans());
         let digest = self.or_own(analysis.digest());
-        let hash = || (self.or_own(access::cache_key(&analysis)), 0);
-        let hash = cache.get_or_insert(CacheKey::AccessHash(digest), retention, hash);
         let find = || access::accesses(&analysis, threads);
-        let key = CacheKey::Accesses(hash, threads);
+        let key = CacheKey::Accesses(self.access_hash(&analysis), threads);
         // Those of a wheel would fill the cache, and later scans mostly want only their summary.
         let accesses = self.known(cache.items(key, Retention::Recent, find))?;
         let summary = || (AccessSummary::of(&accesses), 0);
         cache.get_or_insert(CacheKey::AccessSummary(digest, threads), retention, summary);
         Some(accesses)
+    }
+
+    fn access_hash(&self, analysis: &Analysis) -> u128 {
+        let reader = &self.image.reader;
+        let key = CacheKey::AccessHash(self.or_own(analysis.digest()));
+        let hash = || (self.or_own(access::cache_key(analysis)), 0);
+        (reader.cache).get_or_insert(key, reader.for_later_scans(), hash)
     }
 
     pub fn layouts(&self, launch: &LaunchOptions) -> Option<Vec<Layout>> {
@@ -189,13 +195,14 @@ impl OpenFunction {
     pub fn block_barriers(&self, launch: &LaunchOptions) -> Option<Arc<[Barrier]>> {
         let (analysis, threads, reader) =
             (self.analysis()?, self.lanes(launch), &self.image.reader);
-        if !access::has_barrier(&analysis.code) {
+        struct HasBarrier(bool);
+        let find = || HasBarrier(access::has_barrier(&analysis.code));
+        if !self.memo.get_or_compute(find).0 {
             return Some(Arc::default());
         }
         let given = self.given(launch);
         let context = FixedState::default().hash_one((threads, &given));
-        let key = self.or_own(access::barriers_cache_key(&analysis));
-        let key = CacheKey::Barriers(key, context);
+        let key = CacheKey::Barriers(self.access_hash(&analysis), context);
         let find = || access::barriers(&analysis, threads, &given);
         self.known(reader.cache.items(key, reader.for_later_scans(), find))
     }

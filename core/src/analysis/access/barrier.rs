@@ -11,13 +11,15 @@ mod threads;
 mod undecided;
 mod varying;
 
+use std::cell::RefCell;
+
 use super::state::Geometry;
 use super::{Block, Given, Threads, with_block};
 use crate::analysis::ir::program::blocks_of_call;
 use crate::analysis::ir::slice::Targets;
 use crate::analysis::{Analysis, Cfg, Entry, Obstacle};
 use crate::arch::limits::MAX_THREADS_PER_BLOCK;
-use crate::sass::{Code, Transfer, Value};
+use crate::sass::{ByShape, Code, Transfer, Value};
 use judge::Judge;
 use threads::ThreadSet;
 
@@ -92,7 +94,7 @@ struct Found {
 }
 
 pub fn has_barrier(code: &Code) -> bool {
-    (0..code.len()).any(|index| barrier(code, index).is_some())
+    all(code).next().is_some()
 }
 
 /// Every reachable barrier, in address order.
@@ -131,7 +133,7 @@ pub fn barriers(
 
 fn judged(analysis: &Analysis, threads: Threads, given: &Given) -> Result<Vec<Barrier>, Obstacle> {
     let code = &analysis.code;
-    let mut barriers = Vec::from_iter((0..code.len()).filter_map(|index| barrier(code, index)));
+    let mut barriers = Vec::from_iter(all(code));
     if barriers.is_empty() {
         return Ok(barriers);
     }
@@ -190,9 +192,16 @@ impl Skip {
     }
 }
 
+/// Reachable or not.
+fn all<'a>(code: &'a Code) -> impl Iterator<Item = Barrier> + 'a {
+    let may_be = |&index: &usize| {
+        code.bytes().is_none() || code.word(index).is_some_and(|it| it.bits(0, 9) == BAR)
+    };
+    ((0..code.len()).filter(may_be)).filter_map(|index| barrier(code, index))
+}
+
 fn barrier(code: &Code, index: usize) -> Option<Barrier> {
-    let may_be = code.bytes().is_none() || code.word(index)?.bits(0, 9) == BAR;
-    (may_be && code.opcode(index)? == "BAR").then_some(())?;
+    (code.opcode(index)? == "BAR").then_some(())?;
     let instruction = code.instruction(index)?;
     let mut operands = (instruction.operands.iter().map(|it| it.value))
         .filter(|it| !matches!(it, Value::Predicate(_) | Value::UniformPredicate(_)));
@@ -326,9 +335,10 @@ fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Found, &'static str>
     let (paths, uneven) = conditions::follow(block, &slice, &loops).ok_or(INTRACTABLE)?;
     let judge = Judge::new(&paths, code, threads, arrivals, &uneven).ok_or(INTRACTABLE)?;
     let partings = judge.partings().ok_or(INTRACTABLE)?;
-    let is_access = |&index: &usize| {
-        code.opcode(index).is_some_and(is_ordered) && graph.cfg.is_reachable(index)
-    };
+    thread_local!(static ORDERED: RefCell<ByShape<bool>> = RefCell::default());
+    let are_ordered =
+        (block.analysis).by_shape(&ORDERED, |index| code.opcode(index).is_some_and(is_ordered));
+    let is_access = |&index: &usize| are_ordered[index] && graph.cfg.is_reachable(index);
     let accesses = Vec::from_iter((0..code.len()).filter(is_access));
     let undecided =
         undecided::undecided(&paths, &slice, threads, arrivals, &accesses).ok_or(INTRACTABLE)?;
@@ -349,7 +359,7 @@ fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Found, &'static str>
 
 /// Whether a barrier may be there to order such an access. Global stores are left out, since the compiler
 /// merges that of a thread which returns early with that of the others.
-fn is_ordered(opcode: &str) -> bool {
+pub(super) fn is_ordered(opcode: &str) -> bool {
     matches!(
         opcode,
         "LDS" | "STS" | "LDSM" | "STSM" | "ATOMS" | "LDGSTS" | "LDG" | "LD"

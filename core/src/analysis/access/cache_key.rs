@@ -1,5 +1,6 @@
-//! What the analysis of accesses sees of a function.
+//! What the analyses of accesses and barriers see of a function.
 
+use super::barrier::is_ordered;
 use crate::analysis::Analysis;
 use crate::analysis::cache_key::{View, Views};
 use crate::analysis::ir::cost::SECTOR_BYTES;
@@ -7,18 +8,16 @@ use crate::analysis::ir::lower::general_step;
 use crate::analysis::ir::step::{Literal, Place, Source};
 use crate::sass::Code;
 
-/// Equal only if [`accesses`](super::accesses) gives the same. `None` for code that came as text.
+/// Equal only if [`accesses`](super::accesses) and [`barriers`](super::barriers) give the same. `None` for code
+/// that came as text.
 pub fn cache_key(analysis: &Analysis) -> Option<u128> {
     thread_local!(static VIEWS: Views = Views::default());
-    analysis.cache_key(&VIEWS, view)
-}
-
-/// Likewise for [`barriers`](super::barriers), which also goes by opcodes and by the operands of a barrier.
-pub fn barriers_cache_key(analysis: &Analysis) -> Option<u128> {
-    thread_local!(static VIEWS: Views = Views::default());
-    analysis.cache_key(&VIEWS, |code, index| {
-        let opcode = code.opcode(index).filter(|&it| it != "BAR")?;
-        Some(view(code, index)?.and(opcode))
+    analysis.cache_key(&VIEWS, |code, index| match code.opcode(index)? {
+        // These are laid out alike within a generation, whose targets can then share results.
+        opcode @ ("BAR" | "UCGABAR_WAIT" | "LDL" | "STL") => {
+            code.instruction(index).map(|_| View::whole(opcode))
+        }
+        opcode => Some(view(code, index)?.and(is_ordered(opcode))),
     })
 }
 

@@ -32,7 +32,7 @@ use foldhash::HashMap;
 pub use super::ir::cost::Cost;
 pub use super::ir::step::Direction;
 pub use barrier::{Barrier, Sequel, Skip, barriers, has_barrier};
-pub use cache_key::{barriers_cache_key, cache_key};
+pub use cache_key::cache_key;
 pub use given::Given;
 pub use layout::{Change, Layout, SharedMemory, layouts};
 pub use trace::{Role, TraceStep, traces};

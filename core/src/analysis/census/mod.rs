@@ -11,12 +11,11 @@ mod sass;
 mod tally;
 
 pub use doubles::edits_bits;
-pub use operation::{Idiom, Operation};
+pub use operation::{Category, Idiom, Operation};
 pub use ptx::of_ptx;
 pub use sass::of_sass;
 
 use super::{Cfg, Loops};
-use operation::Category;
 use tally::Tally;
 
 /// Instructions that are alike and lie directly in one loop, or outside all.

@@ -1,7 +1,8 @@
 //! A function's steps, and what can be told from them without running them.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use super::step::{ALWAYS, MOST_SLOTS, Operation, REGISTERS, STACK, Slot, Step, is_uniform_slot};
 use super::steps::{Known, Steps};
@@ -158,7 +159,7 @@ impl<'a> Program<'a> {
 /// The blocks of the routine at `entry` and of those that it calls, routine by routine.
 pub fn blocks_of_call(cfg: &Cfg, entry: usize) -> Vec<usize> {
     let (mut routines, mut blocks, mut next) = (vec![entry], Vec::new(), 0);
-    let mut met = HashSet::from([entry]);
+    let mut met = HashSet::from_iter([entry]);
     while let Some(&routine) = routines.get(next) {
         next += 1;
         let following = cfg

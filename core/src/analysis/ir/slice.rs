@@ -35,6 +35,8 @@ pub struct SlicedBlock {
     /// Whether it matters which way control goes from here.
     pub decides: bool,
     tasks: Range<usize>,
+    /// The slots that were needed at its end, and all that it writes, when its instructions were last gone through.
+    visited: Option<[Slots; 2]>,
 }
 
 pub struct Slice {
@@ -112,12 +114,27 @@ impl Slice {
         );
         let decides = self.blocks[number].decides
             || following.is_some() && (may_lose_lanes || successors.iter().any(is_other_way));
-        let mut highest = 0;
+        let own = &mut self.blocks[number];
+        // Later turns of a loop mostly add only what the loop passes on unchanged.
+        if let Some([needed, written]) = own.visited
+            && own.decides == decides
+            && !(live - needed).meets(&written)
+        {
+            let is_busy = !own.tasks.is_empty() || decides;
+            let first_busy = is_busy.then_some(number).or(following);
+            let added = live - needed - own.live;
+            own.live |= added;
+            let was_busy = std::mem::replace(&mut own.first_busy, first_busy);
+            return added != Slots::default() || was_busy != first_busy;
+        }
+        let (at_end, mut written, mut highest) = (live, Slots::default(), 0);
+        let calls = matches!(
+            block.flow.transfer,
+            Transfer::Call(_) | Transfer::OpaqueCall
+        );
         let is_needed = match block.flow.transfer {
             Transfer::Next => false,
-            Transfer::Call(_) | Transfer::OpaqueCall => {
-                call(program, block.callee, &mut live, &mut highest)
-            }
+            _ if calls => call(program, block.callee, &mut live, &mut highest),
             _ => decides,
         };
 
@@ -137,7 +154,7 @@ impl Slice {
             }
             let needed = std::mem::take(&mut outward)
                 | wiring.always_needed & of_accesses
-                | undo_writes(wiring, word, first, &mut live);
+                | undo_writes(wiring, word, first, &mut live, &mut written);
             if needed != Effects::NONE {
                 for &(name, effects) in &wiring.reads {
                     let slot = name.of(word);
@@ -164,6 +181,7 @@ impl Slice {
             first_busy,
             decides,
             tasks: block.instructions.start..block.instructions.start + count,
+            visited: (!calls).then_some([at_end, written]),
         };
         has_changed
     }
@@ -185,9 +203,17 @@ fn call(program: &Program, callee: Option<usize>, live: &mut Slots, highest: &mu
 
 /// Takes from `live` what an instruction replaces, and tells which of its effects are needed.
 #[inline(always)]
-fn undo_writes(wiring: &Wiring, word: Word, first: Slot, live: &mut Slots) -> Effects {
-    let mut undo =
-        |slot, effects: Effects| effects.only_if(live.remove_if(slot, wiring.overwrites));
+fn undo_writes(
+    wiring: &Wiring,
+    word: Word,
+    first: Slot,
+    live: &mut Slots,
+    written: &mut Slots,
+) -> Effects {
+    let mut undo = |slot, effects: Effects| {
+        written.insert_if(slot, true);
+        effects.only_if(live.remove_if(slot, wiring.overwrites))
+    };
     let mut needed = undo(first, wiring.result.1);
     for place in 0..wiring.later_words {
         needed = needed | undo(first + 1 + Slot::from(place), Effects::LATER_WORDS);

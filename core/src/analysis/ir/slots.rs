@@ -1,6 +1,6 @@
 //! A set of slots. The whole stack is one member, [`STACK`].
 
-use std::ops::BitOrAssign;
+use std::ops::{BitOrAssign, Sub};
 
 use super::step::{STACK, Slot};
 
@@ -34,6 +34,11 @@ impl Slots {
         was_member
     }
 
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        *self - *other != *self
+    }
+
     /// Replaces `found` with the members in which two states of equal length differ, in rising order.
     pub fn differences<T: Eq>(&self, a: &[T], b: &[T], found: &mut Vec<usize>) {
         let (b, stack) = (&b[..a.len()], usize::from(STACK));
@@ -63,6 +68,15 @@ impl BitOrAssign for Slots {
     #[inline]
     fn bitor_assign(&mut self, other: Self) {
         (self.0.iter_mut().zip(other.0)).for_each(|(own, other)| *own |= other);
+    }
+}
+
+impl Sub for Slots {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }
 }
 

@@ -55,7 +55,11 @@ impl<'a> Steps<'a> {
     pub fn new(known: &'a mut Known, analysis: &Analysis<'a>, cfg: &Cfg) -> Result<Self, Obstacle> {
         let (code, shapes, table) = (analysis.code, analysis.shapes(), &mut known.table);
         if known.by_word.len() + known.of_text > MOST_PARTICULAR {
-            (known.places, known.by_word, *table, known.of_text) = Default::default();
+            (known.places, known.of_text) = Default::default();
+            // Fresh pages for them would cost more than filling them does.
+            known.by_word.clear();
+            table.steps.clear();
+            table.wirings.clear();
         }
         let (mut by_shape, mut particular) = (known.places.of(shapes), Vec::new());
         let place = |index| {

@@ -175,13 +175,13 @@ pub fn follow<'a>(
         }
     }
     let [open_branches, open_guards] = open;
-    let decided = |all: HashMap<usize, Test>| {
-        let known = all
-            .into_iter()
-            .filter(|it| it.1.outcomes != Lanes::All(EITHER));
-        known.map(|(key, test)| (key, sides(store, test.outcomes)))
-    };
-    let mut known = [outcomes.branches, outcomes.guards].map(|it| HashMap::from_iter(decided(it)));
+    // Unrolled code repeats a few conditions many times.
+    let mut met = HashMap::default();
+    let mut known = [outcomes.branches, outcomes.guards].map(|all| {
+        let known = (all.into_iter()).filter(|it| it.1.outcomes != Lanes::All(EITHER));
+        let mut sides = |it: Lanes| *met.entry(it).or_insert_with(|| sides(store, it));
+        HashMap::from_iter(known.map(|(key, test)| (key, sides(test.outcomes))))
+    });
     for (_, of_loop) in ended {
         for (known, sightings) in known.iter_mut().zip(of_loop) {
             for (key, seen) in sightings {

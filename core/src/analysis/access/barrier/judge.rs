@@ -95,8 +95,7 @@ impl<'a> Judge<'a> {
         let ((waits, waiting), (skips, skipping)) = (split.waiting, split.skipping);
         let [waiting_from, skipping_from] =
             [waits, skips].map(|it| cfg.blocks()[it].instructions.start);
-        let ahead = |next| self.paths.ahead_by(split.block, next);
-        let (before_waiting, before_skipping) = (ahead(waits)?, ahead(skips)?);
+        let [of_waiting, _] = self.paths.own_blocks(split.block, [waits, skips])?;
         let nest =
             std::iter::successors(loops.innermost(split.block), |&id| loops.all()[id].parent);
         let left = nest
@@ -107,7 +106,7 @@ impl<'a> Judge<'a> {
                 .is_some_and(|block| match split.uneven_loop {
                     Some(id) => loops.contains(id, block),
                     None if left.is_some_and(|id| loops.contains(id, block)) => true,
-                    None => before_waiting[block] && !before_skipping[block],
+                    None => of_waiting.binary_search(&block).is_ok(),
                 })
         };
         self.paths.effort.spend(self.arrivals.len())?;

@@ -18,6 +18,9 @@ pub struct ThreadSet([u32; MAX_THREADS_PER_BLOCK as usize / WARP]);
 impl ThreadSet {
     /// The threads whose number in `lanes` is not `excluded`.
     pub fn without(store: &Store, lanes: Lanes, excluded: u32) -> Self {
+        if let Lanes::All(number) = lanes {
+            return Self::first(u32::from(number != excluded) * (store.warps() * WARP) as u32);
+        }
         let mut set = Self::default();
         for (warp, mask) in set.0.iter_mut().enumerate().take(store.warps()) {
             let numbers = store.warp(lanes, warp).into_iter().rev();
@@ -33,7 +36,7 @@ impl ThreadSet {
     }
 
     pub fn is_empty(self) -> bool {
-        self == Self::default()
+        self.0.iter().fold(0, |all, mask| all | mask) == 0
     }
 
     pub fn len(self) -> u32 {
@@ -118,9 +121,10 @@ impl Paths<'_> {
         let mut leaving = cfg.block_of(start).map(|block| (block, threads));
         while let Some((block, threads)) = leaving {
             self.effort.spend(cfg.successors(block).len())?;
+            let sides = self.branches.get(&block);
             for &next in cfg.successors(block) {
                 let side = usize::from(next != block + 1);
-                let going = (self.branches.get(&block)).map_or(threads, |it| threads & it[side]);
+                let going = sides.map_or(threads, |it| threads & it[side]);
                 if !(going - entering[next]).is_empty() {
                     entering[next] = entering[next] | going;
                     pending.add(order.ranks[next]);
@@ -137,19 +141,35 @@ impl Paths<'_> {
         })
     }
 
-    /// By block, whether a path that takes no back edge leads there from `fork`, by way of `next`.
-    pub fn ahead_by(&self, fork: usize, next: usize) -> Option<Vec<bool>> {
+    /// For each of two ways from `fork`, the blocks to which it alone leads without a back edge, in rising order.
+    pub fn own_blocks(&self, fork: usize, ways: [usize; 2]) -> Option<[Vec<usize>; 2]> {
+        const BOTH: usize = 0b11;
         let Graph { cfg, order, .. } = self.graph;
-        self.effort.spend(cfg.blocks().len())?;
-        let mut is_ahead = vec![false; cfg.blocks().len()];
-        let mut stack = Vec::from_iter((order.ranks[next] > order.ranks[fork]).then_some(next));
-        while let Some(block) = stack.pop() {
-            if !std::mem::replace(&mut is_ahead[block], true) {
-                let successors = cfg.successors(block).iter();
-                stack.extend(successors.filter(|&&next| order.ranks[next] > order.ranks[block]));
+        let mut own = [Vec::new(), Vec::new()];
+        // Ranks from the highest down, each with a bit for each way that leads there. It is seldom long.
+        let mut ahead = Vec::<(usize, usize)>::new();
+        let lead = |ahead: &mut Vec<(usize, usize)>, from: usize, to: usize, ways| {
+            let rank = order.ranks[to];
+            match ahead.binary_search_by(|it| rank.cmp(&it.0)) {
+                _ if rank <= order.ranks[from] => {}
+                Ok(place) => ahead[place].1 |= ways,
+                Err(place) => ahead.insert(place, (rank, ways)),
             }
+        };
+        lead(&mut ahead, fork, ways[0], 0b01);
+        lead(&mut ahead, fork, ways[1], 0b10);
+        // Once the ways have met, all the rest is common.
+        while ahead.iter().any(|it| it.1 != BOTH) {
+            let (rank, ways) = ahead.pop()?;
+            let block = order.blocks[rank];
+            if ways != BOTH {
+                own[ways - 1].push(block);
+            }
+            (self.effort).spend((1 + ahead.len() / 64) * (1 + cfg.successors(block).len()))?;
+            (cfg.successors(block).iter()).for_each(|&next| lead(&mut ahead, block, next, ways));
         }
-        Some(is_ahead)
+        own.iter_mut().for_each(|it| it.sort_unstable());
+        Some(own)
     }
 }
 

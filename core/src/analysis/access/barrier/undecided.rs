@@ -37,15 +37,17 @@ pub fn undecided(
             && from_start.arriving(index).len() > 1
     };
 
-    let mut places = Vec::new();
-    for &(place, index, _) in &waits {
+    let (mut places, mut open) = (Vec::new(), Vec::new());
+    for (place, index, block) in waits {
         if may_part(index, paths.open_guards.get(&index)) {
             paths.effort.spend(arrivals.len())?;
             let after = paths.reach(index + 1, from_start.arriving(index))?;
             if arrives(&after) || accesses.iter().any(|&it| runs(&after, it)) {
                 places.push(place);
+                continue;
             }
         }
+        open.push((place, block));
     }
     for (fork, block) in cfg.blocks().iter().enumerate() {
         let (last, ways) = (block.instructions.end - 1, cfg.successors(fork));
@@ -53,7 +55,7 @@ pub fn undecided(
             Transfer::IndirectJump => Some(&false),
             _ => paths.open_branches.get(&fork),
         };
-        if ways.len() < 2 || !may_part(last, is_divergent) {
+        if ways.len() < 2 || open.is_empty() || !may_part(last, is_divergent) {
             continue;
         }
         let active = from_start.arriving(last);
@@ -61,29 +63,37 @@ pub fn undecided(
             let sides = paths.branches.get(&fork);
             sides.map_or(active, |it| active & it[usize::from(way != fork + 1)])
         };
-        let ahead = ways.iter().map(|&way| paths.ahead_by(fork, way));
-        let ahead = ahead.collect::<Option<Vec<_>>>()?;
         let nest = Vec::from_iter(std::iter::successors(loops.innermost(fork), |&id| {
             loops.all()[id].parent
         }));
-        for (&stays, before_staying) in ways.iter().zip(&ahead) {
-            for (&skips, before_skipping) in ways.iter().zip(&ahead).filter(|it| *it.0 != stays) {
-                paths.effort.spend(waits.len() * (1 + nest.len()))?;
-                let depends = |at: usize| {
-                    let holds = |id| [stays, skips, at].map(|it| loops.contains(id, it));
-                    let leaves_loop = nest.iter().any(|&id| holds(id) == [true, false, true]);
-                    let comes_later = nest.iter().any(|&id| holds(id)[1..] == [true, false]);
-                    leaves_loop || before_staying[at] && !before_skipping[at] && !comes_later
-                };
-                let dependent = Vec::from_iter(waits.iter().filter(|it| depends(it.2)));
-                if dependent.is_empty() || (going(stays) & going(skips)).is_empty() {
+        for (nth, &first) in ways.iter().enumerate() {
+            for &second in &ways[nth + 1..] {
+                if (going(first) & going(second)).is_empty() {
                     continue;
                 }
-                let staying = paths.reach(start(stays), going(stays))?;
-                let skipping = paths.reach(start(skips), going(skips))?;
-                let is_shared = |&it: &usize| runs(&skipping, it) && runs(&staying, it);
-                if arrives(&skipping) || accesses.iter().any(is_shared) {
-                    places.extend(dependent.iter().map(|it| it.0));
+                let own = paths.own_blocks(fork, [first, second])?;
+                for ([stays, skips], own) in [[first, second], [second, first]].into_iter().zip(own)
+                {
+                    let is_left =
+                        |&&id: &&usize| loops.contains(id, stays) && !loops.contains(id, skips);
+                    let left = nest.iter().rfind(is_left);
+                    paths.effort.spend(open.len() + nest.len())?;
+                    let depends = |&(_, at): &(usize, usize)| {
+                        let goes_round = |&id| loops.contains(id, skips) && !loops.contains(id, at);
+                        left.is_some_and(|&id| loops.contains(id, at))
+                            || own.binary_search(&at).is_ok() && !nest.iter().any(goes_round)
+                    };
+                    if !open.iter().any(depends) {
+                        continue;
+                    }
+                    let skipping = paths.reach(start(skips), going(skips))?;
+                    if !arrives(&skipping) {
+                        let staying = paths.reach(start(stays), going(stays))?;
+                        if !(accesses.iter()).any(|&it| runs(&skipping, it) && runs(&staying, it)) {
+                            continue;
+                        }
+                    }
+                    places.extend(open.extract_if(.., |it| depends(it)).map(|it| it.0));
                 }
             }
         }

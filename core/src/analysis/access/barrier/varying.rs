@@ -15,7 +15,9 @@ use crate::analysis::ir::step::{Operation, STACK};
 /// Those of a slice, in the kernel's own routine. What is set in a block that only some threads run differs too:
 /// `partial` tells those that are known, and a branch on what differs adds more. `None` if it would take too long.
 pub fn varying(paths: &Paths, slice: &Slice, mut partial: Vec<bool>) -> Option<HashSet<usize>> {
-    let Graph { cfg, loops, .. } = paths.graph;
+    let Graph {
+        cfg, loops, order, ..
+    } = paths.graph;
     // Threads that come to no barrier by one way do not bring what they set there.
     let meets_again = |&fork: &usize| {
         let ways = cfg.successors(fork);
@@ -35,15 +37,15 @@ pub fn varying(paths: &Paths, slice: &Slice, mut partial: Vec<bool>) -> Option<H
             let left = nest
                 .filter(|&id| ways.iter().any(|&it| !loops.contains(id, it)))
                 .last();
-            let (first, second) = (
-                paths.ahead_by(fork, ways[0])?,
-                paths.ahead_by(fork, ways[1])?,
-            );
-            for (block, is_partial) in partial.iter_mut().enumerate() {
-                *is_partial |= left.map_or(first[block] != second[block], |id| {
-                    loops.contains(id, block)
-                });
-            }
+            let parted = match left {
+                Some(id) => {
+                    let first = order.ranks[loops.all()[id].header];
+                    paths.effort.spend(order.sizes[id])?;
+                    order.blocks[first..][..order.sizes[id]].to_vec()
+                }
+                None => paths.own_blocks(fork, ways)?.concat(),
+            };
+            parted.into_iter().for_each(|block| partial[block] = true);
         }
     }
 }
