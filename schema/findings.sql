@@ -57,9 +57,7 @@ create table findings (
   is_masked boolean
 ) as
 with totals as (
-  select function_id, image_id, path, arch, name, mangled, template, sum(cost) as total
-  from instruction_weights
-  group by all
+  select function_id, sum(cost) as total from instruction_weights group by function_id
 ), guessed as (
   select *,
     round(
@@ -96,4 +94,5 @@ select * exclude (suggestion),
   case when score >= 20 then 'high' when score >= 5 then 'medium' else 'low' end as severity,
   case when bottleneck is not null and bottleneck_score >= 5 then dense_rank() over (
     partition by function_id order by bottleneck is null, bottleneck_score desc, bottleneck) end as bottleneck_rank
-from summed left join (select function_id as owner_id, language from functions) on owner_id = summed.function_id;
+from summed
+join (select function_id as owner_id, image_id, path, arch, name, mangled, template, language from functions) on owner_id = summed.function_id;

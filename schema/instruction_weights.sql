@@ -38,7 +38,7 @@ create table instruction_weights (
   instrs bigint not null,
   -- `instrs`, times their `runs`, or else times 8 for each loop around them.
   weight double,
-  -- `weight`, times the cycles for which one keeps its unit busy, roughly.
+  -- `weight`, times their `unit_cycles`.
   cost double,
   -- As in `instruction_counts`.
   pc bigint,
@@ -56,18 +56,4 @@ with depths as (
 ), weights as (
   select *, instrs * coalesce(runs, power(8.0, coalesce(loop_depth, 0))) as weight from depths
 )
-select *, weight * case
-    when category in ('integer', 'fp32', 'move') then 1
-    -- 4 for each sector or wavefront. A spill also waits for its refill.
-    when category in ('global_load', 'global_store', 'global_atomic', 'async_copy', 'texture') then 4 * coalesce(width, 4)
-    when category in ('shared_load', 'shared_store', 'shared_atomic') then greatest(width, 4)
-    when category in ('local_load', 'local_store') then 2 * greatest(width, 4)
-    when category = 'tensor' then coalesce(flops / 16, 64)
-    when category = 'tma' then 64
-    when category = 'barrier' then 16
-    when category = 'sfu' then 8
-    -- Only the large data-center parts have more than two FP64 units in an SM.
-    when category = 'fp64' then case when sm in (60, 70, 80, 90, 100) then 4 else 64 end
-    else 1
-  end as cost
-from weights;
+select *, weight * unit_cycles(category, width, flops, sm) as cost from weights;

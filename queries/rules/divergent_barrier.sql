@@ -12,6 +12,7 @@
 with sites as (
   select *, count(*) over (partition by function_id, source_file, line) > 1 as may_be_copy
   from barrier_sites
+  where function_id in (select function_id from barrier_sites where sequel <> 'exit')
 ), skipped as (
   select *, greatest(waiting_thread, skipping_thread) + 1 as least_threads
   from sites

@@ -3,16 +3,19 @@
 -- Two barriers a turn are what one shared buffer needs, so it takes three.
 --
 -- kind: report
-select function_id, 'barriers' as bottleneck, 'low' as confidence, sum(cost) filter (where category = 'barrier') as cost,
-  concat('A loop of ', sum(instrs), ' instructions has ', sum(instrs) filter (where category = 'barrier'), ' barriers') as evidence,
+with loops as (
+  select function_id, loop_id, sum(instrs) as instrs, sum(cost) as loop_cost,
+    sum(instrs) filter (where category = 'barrier') as barriers, sum(cost) filter (where category = 'barrier') as cost
+  from instruction_weights
+  where loop_id is not null
+  group by function_id, loop_id
+)
+select function_id, 'barriers' as bottleneck, 'low' as confidence, loops.cost,
+  concat('A loop of ', loops.instrs, ' instructions has ', barriers, ' barriers') as evidence,
   'Exchange values within a warp by shuffles, or alternate between two buffers so that each step needs one barrier.' as suggestion,
   'Each reduction or change of layout across warps takes barriers. Accumulate a whole tile and reduce it once after the loop, or lower num_warps.' as triton_suggestion,
   'Each reduction across warps takes barriers. Let Inductor time other tiles, with torch.compile(mode="max-autotune").' as inductor_suggestion,
-  first_value(pc order by cost desc, pc) filter (where category = 'barrier') as pc,
-  first_value(source_file order by cost desc, pc) filter (where category = 'barrier') as source_file,
-  first_value(line order by cost desc, pc) filter (where category = 'barrier') as line
-from instruction_weights
-where loop_id is not null
-group by function_id, loop_id
-having sum(instrs) filter (where category = 'barrier') >= greatest(3, sum(instrs) / 12.0)
-  and sum(cost) filter (where category = 'barrier') >= 0.4 * sum(cost);
+  pc, source_file, line
+from loops join instruction_weights site using (function_id, loop_id)
+where barriers >= greatest(3, loops.instrs / 12.0) and loops.cost >= 0.4 * loop_cost and category = 'barrier'
+qualify row_number() over (partition by function_id, loop_id order by site.cost desc, pc) = 1;

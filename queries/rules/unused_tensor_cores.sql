@@ -6,16 +6,16 @@
 with loops as (
   select function_id, loop_id, sum(instrs) as instrs,
     sum(instrs) filter (where detail = 'fma' and category <> 'fp64') as fmas,
-    sum(cost) filter (where detail = 'fma') as cost,
-    sum(instrs * greatest(width / 4, 1)) filter (where category = 'shared_load') as words,
-    bool_or(category = 'tensor') as tensor,
-    first_value(pc order by cost desc, pc) filter (where detail = 'fma') as pc,
-    first_value(source_file order by cost desc, pc) filter (where detail = 'fma') as source_file,
-    first_value(line order by cost desc, pc) filter (where detail = 'fma') as line
+    sum(instrs * greatest(width / 4, 1)) filter (where category = 'shared_load') as words
   from instruction_weights
+  where loop_id is not null
   group by function_id, loop_id
 ), products as (
-  select * from loops qualify not bool_or(tensor) over (partition by function_id)
+  select function_id, fmas, loops.instrs, sum(cost) as cost, first_value(pc order by cost desc, pc) as pc,
+    first_value(source_file order by cost desc, pc) as source_file, first_value(line order by cost desc, pc) as line
+  from loops join instruction_weights using (function_id, loop_id)
+  where fmas >= 32 and fmas >= 0.5 * loops.instrs and words >= 8 and fmas >= 2 * words and detail = 'fma'
+  group by function_id, loop_id, fmas, loops.instrs
 )
 select function_id, 'no tensor cores' as bottleneck, 'low' as confidence, cost,
   concat(fmas, ' of the ', instrs, ' instructions of a loop are multiply-adds on values from shared memory') as evidence,
@@ -24,5 +24,5 @@ select function_id, 'no tensor cores' as bottleneck, 'low' as confidence, cost,
   'If TF32 or FP16 inputs will do, call torch.set_float32_matmul_precision("high"), or run under torch.autocast.' as inductor_suggestion,
   pc, source_file, line
 from products
-where loop_id is not null and fmas >= 32 and fmas >= 0.5 * instrs and words >= 8 and fmas >= 2 * words
+where function_id not in (select function_id from instruction_weights where category = 'tensor')
 qualify row_number() over (partition by function_id order by cost desc, pc) = 1;

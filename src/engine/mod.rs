@@ -21,6 +21,7 @@ mod literals;
 mod message;
 mod narrowed;
 mod ordering;
+mod part;
 mod pushdown;
 mod relaunch;
 mod rewrite;

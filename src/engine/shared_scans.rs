@@ -5,15 +5,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use arrow::compute::concat_batches;
 use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::tree_node::{Transformed, TreeNodeRecursion};
 use datafusion::common::{Column, internal_datafusion_err};
-use datafusion::datasource::{MemTable, provider_as_source, source_as_provider};
+use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, SessionState, TaskContext};
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
@@ -21,20 +19,20 @@ use datafusion::logical_expr::utils::{conjunction, disjunction};
 use datafusion::logical_expr::{
     Expr, LogicalPlan, LogicalPlanBuilder, TableProviderFilterPushDown, TableScan, TableType,
 };
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
-use datafusion::physical_plan::{ExecutionPlan, execute_stream};
 use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};
 use tokio::sync::mpsc;
 
 use super::compact::compact;
+use super::part::Part;
 use crate::schema::is_function_key;
 use crate::tables::{Batches, LazyTable};
 
-/// More would hold more memory, and fewer would take more planning.
-const ROWS_PER_PART: usize = 200_000;
-const BATCHES_JOINED: usize = 64;
+/// More would hold more memory, and with fewer, starting the plan would take longer than running it.
+const ROWS_PER_PART: usize = 100_000;
 
 #[derive(Clone, Debug)]
 pub struct SharedScans {
@@ -100,16 +98,25 @@ impl TableProvider for SharedScans {
             wanted.push(needs(table, &scans, &common[name], &filters));
         }
         let is_of_functions = |it: &Wanted| it.0.is_of_functions() || !it.0.reads_inputs();
-        let state = (state.as_any().downcast_ref::<SessionState>().cloned())
+        let in_parts = self.is_by_function && wanted.iter().all(is_of_functions);
+        let mut state = (state.as_any().downcast_ref::<SessionState>().cloned())
             .ok_or_else(|| internal_datafusion_err!("a session has a state"))?;
-        let run = Run {
-            in_parts: self.is_by_function && wanted.iter().all(is_of_functions),
+        if in_parts {
+            // The next part is being read on all cores, so splitting this one would only add work.
+            let options = state.config_mut().options_mut();
+            options.execution.target_partitions = 1;
+            options.optimizer.enable_join_dynamic_filter_pushdown = false;
+        }
+        // It has been optimised already.
+        let plan = on_parts(plan, &wanted, &common)?;
+        let plan = (state.query_planner().create_physical_plan(&plan, &state)).await?;
+        let schema = plan.schema();
+        let run = Arc::new(Run {
             state,
             plan,
             wanted,
-            common,
-        };
-        let (schema, run) = (run.plan.schema().inner().clone(), Arc::new(run));
+            in_parts,
+        });
         let source = Arc::new(Source(schema.clone(), run));
         let rows = StreamingTableExec::try_new(schema, vec![source], None, [], false, limit)?;
         Ok(Arc::new(rows))
@@ -118,15 +125,12 @@ impl TableProvider for SharedScans {
 
 /// A table, with the columns and the filters to read it by.
 type Wanted = (LazyTable, Vec<usize>, Vec<Expr>);
-type Loaded = BTreeMap<&'static str, Vec<RecordBatch>>;
 
 #[derive(Debug)]
 struct Run {
     state: SessionState,
-    plan: LogicalPlan,
+    plan: Arc<dyn ExecutionPlan>,
     wanted: Vec<Wanted>,
-    /// By table: the filters that every scan has, and that the loaded rows have therefore passed.
-    common: BTreeMap<&'static str, Vec<Expr>>,
     in_parts: bool,
 }
 
@@ -138,10 +142,10 @@ impl PartitionStream for Source {
         &self.0
     }
 
-    fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
+    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let (run, loading) = (self.1.clone(), self.1.clone());
         let parts = stream::once(async move { loading.parts().await.map(one_ahead) }).try_flatten();
-        let rows = parts.and_then(move |part| run.clone().on(part, context.clone()));
+        let rows = parts.map(move |part| part?.run(run.plan.clone(), &run.state));
         // Whoever keeps the rows of a part must not keep all that it read.
         let in_parts = self.1.in_parts;
         let own = move |batch| if in_parts { compact(batch?) } else { batch };
@@ -152,13 +156,13 @@ impl PartitionStream for Source {
 
 impl Run {
     /// The rows of the tables: all at once, or those of a few images at a time.
-    async fn parts(&self) -> Result<BoxStream<'static, Result<Loaded>>> {
+    async fn parts(&self) -> Result<BoxStream<'static, Result<Part>>> {
         let (fixed, read): (Vec<_>, Vec<_>) =
             (self.wanted.iter().cloned()).partition(|it| !it.0.reads_inputs());
-        let mut in_each = Loaded::new();
+        let mut in_each = Part::default();
         let mut batches = LazyTable::read_together(&self.state, &fixed)?;
         while let Some(some) = batches.try_next().await? {
-            load(&mut in_each, some);
+            in_each.add(some);
         }
         let batches = LazyTable::read_together(&self.state, &read)?;
         let most_rows = if self.in_parts {
@@ -172,59 +176,39 @@ impl Run {
                 let Some((mut batches, first)) = rest else {
                     return Ok(None);
                 };
-                let mut rows = load(&mut part, first);
+                let mut rows = part.add(first);
                 while let Some(some) = batches.try_next().await? {
                     if some.begin_an_image && rows >= most_rows {
                         return Ok(Some((part, Some((batches, some)))));
                     }
-                    rows += load(&mut part, some);
+                    rows += part.add(some);
                 }
                 Ok(Some((part, None)))
             }
         };
         Ok(stream::try_unfold(Some((batches, Batches::default())), next).boxed())
     }
+}
 
-    async fn on(
-        self: Arc<Self>,
-        mut loaded: Loaded,
-        context: Arc<TaskContext>,
-    ) -> Result<SendableRecordBatchStream> {
-        let mut tables = BTreeMap::new();
-        for (table, columns, _) in &self.wanted {
-            let schema = Arc::new(table.schema().project(columns)?);
-            let batches = loaded.remove(table.name()).unwrap_or_default();
-            // An image may give only a few rows, and each operator pays by the batch.
-            let batches = batches
-                .chunks(BATCHES_JOINED)
-                .map(|it| concat_batches(&schema, it));
-            let batches = batches.collect::<Result<_, _>>()?;
-            tables.insert(
-                table.name(),
-                Arc::new(MemTable::try_new(schema, vec![batches])?),
-            );
-        }
-        let replace = |node| match scan_of(&node, LazyTable::name) {
-            Some((scan, name)) if tables.contains_key(name) => {
-                let source = provider_as_source(tables[name].clone());
-                let own = filters_of(scan).filter(|it| !self.common[name].contains(it));
-                let rows = LogicalPlanBuilder::scan(scan.table_name.clone(), source, None)?;
-                select(rows, own, scan.projected_schema.columns()).map(Transformed::yes)
-            }
-            _ => Ok(Transformed::no(node)),
+/// `common` has, by table, the filters that every scan has, and that the rows of a part have therefore passed.
+fn on_parts(
+    plan: LogicalPlan,
+    wanted: &[Wanted],
+    common: &BTreeMap<&str, Vec<Expr>>,
+) -> Result<LogicalPlan> {
+    let replace = |node| {
+        let found = scan_of(&node, LazyTable::name)
+            .and_then(|(scan, name)| Some((scan, wanted.iter().find(|it| it.0.name() == name)?)));
+        let Some((scan, (table, columns, _))) = found else {
+            return Ok(Transformed::no(node));
         };
-        let plan = self
-            .plan
-            .clone()
-            .transform_up_with_subqueries(replace)?
-            .data;
-        // It has been optimised already.
-        let planned = self
-            .state
-            .query_planner()
-            .create_physical_plan(&plan, &self.state);
-        execute_stream(planned.await?, context)
-    }
+        let rows = Part::table(table.name(), table.schema().project(columns)?.into())?;
+        let source = provider_as_source(Arc::new(rows));
+        let own = filters_of(scan).filter(|it| !common[table.name()].contains(it));
+        let rows = LogicalPlanBuilder::scan(scan.table_name.clone(), source, None)?;
+        select(rows, own, scan.projected_schema.columns()).map(Transformed::yes)
+    };
+    Ok(plan.transform_up_with_subqueries(replace)?.data)
 }
 
 /// Makes each item while the one before it is in use.
@@ -244,15 +228,6 @@ fn one_ahead<T: Send + 'static>(mut items: BoxStream<'static, T>) -> impl Stream
             None => task.join_unwind().await.ok().and(None),
         }
     })
-}
-
-/// Says how many rows they have.
-fn load(loaded: &mut Loaded, batches: Batches) -> usize {
-    let rows = batches.all.iter().map(|it| it.1.num_rows()).sum();
-    for (name, batch) in batches.all.into_iter().filter(|it| it.1.num_rows() > 0) {
-        loaded.entry(name).or_default().push(batch);
-    }
-    rows
 }
 
 fn common_filters(scans: &[TableScan]) -> Vec<Expr> {

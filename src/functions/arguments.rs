@@ -6,7 +6,7 @@
 
 use std::fmt::Display;
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, Int64Array};
 use datafusion::common::cast::{as_float64_array, as_int64_array, as_string_view_array};
 use datafusion::common::{Result, exec_datafusion_err, exec_err};
 
@@ -34,11 +34,16 @@ impl Arguments<'_> {
             .filter(|column| !column.data_type().is_null())
     }
 
-    pub fn integers(&self, index: usize) -> Result<Vec<Option<i64>>> {
+    /// Integers, with no copy.
+    pub fn column(&self, index: usize) -> Result<Int64Array> {
         match self.given(index) {
-            Some(column) => Ok(as_int64_array(column)?.iter().collect()),
-            None => Ok(vec![None; self.rows]),
+            Some(column) => as_int64_array(column).cloned(),
+            None => Ok(Int64Array::new_null(self.rows)),
         }
+    }
+
+    pub fn integers(&self, index: usize) -> Result<Vec<Option<i64>>> {
+        Ok(self.column(index)?.iter().collect())
     }
 
     pub fn doubles(&self, index: usize) -> Result<Vec<Option<f64>>> {

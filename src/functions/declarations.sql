@@ -97,6 +97,21 @@ create function is_uncoalesced(
   ideal double
 );
 
+-- Roughly for how many cycles one instruction of a warp keeps its unit busy. A global access takes 4 for each
+-- byte of a thread, a shared one 1 and a local one 2; a matrix product takes 1 for 16 `flops`; TMA takes 64,
+-- a barrier 16, a special function 8, and FP64 4 or 64 by the GPU. All else takes 1.
+-- example: select unit_cycles('global_load', 16, null, 90)
+create function unit_cycles(
+  -- As in `instruction_counts`.
+  category text,
+  -- Likewise.
+  width bigint,
+  -- Likewise.
+  flops bigint,
+  -- Likewise.
+  sm bigint
+);
+
 -- How a GPU can use an image: `native`, `jit` (the driver compiles it), `not_guaranteed` (machine code that
 -- crosses to or from a Tegra GPU) or `missing` (not at all).
 -- example: select load_rule('sm_100f', 'B300')

@@ -1,8 +1,8 @@
 //! The SQL functions that cuxray adds to DataFusion's. None has state, so any session can use them.
 
-mod accesses;
 mod arguments;
 mod cliffs;
+mod costs;
 mod declaration;
 mod load;
 mod occupancy;
@@ -25,7 +25,7 @@ pub fn functions() -> &'static [ScalarUDF] {
             let modules = [
                 occupancy::FUNCTIONS,
                 cliffs::FUNCTIONS,
-                accesses::FUNCTIONS,
+                costs::FUNCTIONS,
                 load::FUNCTIONS,
                 patterns::FUNCTIONS,
                 text::FUNCTIONS,
