@@ -206,6 +206,9 @@ impl Plan {
         let is_query = |step: &Step| Effect::of(&step.statement) == Effect::None;
         let last_eager = steps.iter().rposition(|it| !(it.streams && is_query(it)));
         let lazy = steps.split_off(last_eager.map_or(0, |at| at + 1));
+        if self.is_parallel {
+            connection.use_one_partition();
+        }
         for group in steps.chunk_by_mut(|a, b| self.is_parallel && is_query(a) && is_query(b)) {
             let results = match &*group {
                 [step] => vec![

@@ -233,6 +233,12 @@ impl Connection {
         }
     }
 
+    /// Splits no later statement among threads. That is cheaper to plan, and scans stay parallel.
+    pub fn use_one_partition(&self) {
+        let state = self.context.state_ref();
+        (state.write().config_mut().options_mut().execution).target_partitions = 1;
+    }
+
     /// The rows of each query. Each has a thread, since planning takes as long as running.
     pub fn query_together(&self, queries: Vec<Statement>) -> Vec<Result<Rows, Error>> {
         thread::scope(|scope| {

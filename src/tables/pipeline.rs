@@ -32,6 +32,17 @@ pub struct ScanOptions {
     pub search: Option<Arc<Search>>,
 }
 
+impl ScanOptions {
+    pub fn functions_of(&self, images: &[Arc<OpenImage>]) -> Vec<Launched> {
+        let of_image = |image: &Arc<OpenImage>| {
+            let mut functions = image.functions();
+            (self.kernel.iter()).for_each(|it| keep_with_callees(&mut functions, it));
+            Launched::all(functions, &self.launch)
+        };
+        images.iter().flat_map(of_image).collect()
+    }
+}
+
 pub struct Pipeline {
     pub table: &'static Table,
     schema: SchemaRef,
@@ -137,19 +148,15 @@ impl Pipeline {
 impl Job for Pipeline {
     type Output = RecordBatch;
 
-    fn open(&self, image: Arc<OpenImage>) -> Result<(Option<RecordBatch>, Vec<Launched>)> {
+    fn open(&self, images: &[Arc<OpenImage>]) -> Result<(Option<RecordBatch>, Vec<Launched>)> {
         Ok(match self.table {
             Table::Functions { of, .. } => {
-                let mut functions = image.functions();
-                if let Some(pattern) = &self.options.kernel {
-                    keep_with_callees(&mut functions, pattern);
-                }
+                let mut functions = self.options.functions_of(images);
                 functions.retain(|function| of.accepts(function));
-                let functions = Launched::all(functions, &self.options.launch);
                 (None, keep_matching(functions, &self.function_filters)?)
             }
             Table::Images(rows) => {
-                let batch = rows.batch(&[image], &self.row_filters, &self.schema)?;
+                let batch = rows.batch(images, &self.row_filters, &self.schema)?;
                 (Some(batch), Vec::new())
             }
             Table::Fixed(_) | Table::Inputs(_) | Table::Launches { .. } => (None, Vec::new()),
@@ -174,7 +181,7 @@ impl Job for Pipeline {
     }
 }
 
-pub fn keep_with_callees(functions: &mut Vec<OpenFunction>, pattern: &Regex) {
+fn keep_with_callees(functions: &mut Vec<OpenFunction>, pattern: &Regex) {
     let mut is_kept = vec![false; functions.len()];
     for function in functions.iter() {
         if pattern.is_match(&function.mangled()) || pattern.is_match(&function.name().demangled) {

@@ -3,18 +3,21 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Cell, Rows, Table};
+use super::{Rows, Table};
 use crate::ingest::OpenFunction;
 use crate::ingest::OpenImage;
-use crate::layout::Part;
+use crate::layout::{Part, Place};
 
 pub(super) static TABLE: Table = Table::Images(&Rows::<Arc<OpenImage>, Row> {
     rows,
-    columns: columns! { |_, row|
+    columns: columns! { |image, row|
         function_id: row.owner().map(|f| f.id()),
         name: row.owner().map(|f| &f.name().demangled),
         mangled: row.owner().map(|f| f.mangled()),
-        section: row.section(),
+        section: match row.part.place {
+            Place::Section(at) => image.cubin().map(|it| it.elf.section_name(&it.elf.sections[at as usize])),
+            Place::Outside(region) => Some(region.name().into()),
+        },
         category: row.part.category.name(),
         size: row.part.size,
         file_size: row.part.file_size,
@@ -30,13 +33,6 @@ impl Row {
     fn owner(&self) -> Option<&OpenFunction> {
         self.owner.as_deref()
     }
-
-    fn section(&self) -> Cell<'_> {
-        match self.owner().filter(|_| self.part.ends_in_function_name) {
-            Some(function) => [&self.part.stem, &*function.mangled()].concat().into(),
-            None => (&*self.part.stem).into(),
-        }
-    }
 }
 
 fn rows(image: &Arc<OpenImage>) -> Vec<Row> {
@@ -46,7 +42,7 @@ fn rows(image: &Arc<OpenImage>) -> Vec<Row> {
         let open = |index: u32| Rc::new(OpenFunction::new(image.clone(), index as usize));
         let owner = owned[0].function.map(open);
         rows.extend(owned.iter().map(|part| Row {
-            part: part.clone(),
+            part: *part,
             owner: owner.clone(),
         }));
     }

@@ -1,7 +1,7 @@
 //! Works through images on all cores, in order and in bounded memory.
 //!
-//! One task opens an image and does as many of its functions as give a batch of rows. Idle threads
-//! help with those before they open another image, so few are held at once. Any rest is left to further tasks.
+//! One task opens an image, or a few small ones, and does as many functions as give a batch of rows. Idle
+//! threads help with those before they open another image, so few are held at once. Any rest is left to further tasks.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -20,6 +20,11 @@ use crate::ingest::{OpenImage, Reader, ScanProgress};
 const TASKS_PER_THREAD: usize = 4;
 /// A library's largest images come in a row, one for each target, and must not all be open at once.
 const OPEN_BYTES_PER_THREAD: u32 = 48 << 20;
+/// A task and its batch cost more than unpacking a small image does, so those share one.
+const MOST_BYTES_TOGETHER: u64 = 2 << 20;
+const LEAST_BYTES_OF_FILE: u64 = 128 << 10;
+/// A small image may still take long to analyse, so each thread gets at least this many tasks.
+const LEAST_TASKS_IN_ALL: u64 = 64;
 /// A task cannot be stopped midway.
 const MOST_CODE_PER_TASK: usize = 64 << 20;
 
@@ -29,8 +34,8 @@ pub trait Job: Send + Sync + 'static {
     /// One thread does this much code at a time, and holds all that it works out of it.
     const CODE_PER_RUN: usize = 1 << 20;
 
-    /// What the image itself gives, and its functions that are left to do.
-    fn open(&self, image: Arc<OpenImage>) -> Result<(Option<Self::Output>, Vec<Launched>)>;
+    /// What the images themselves give, and their functions that are left to do.
+    fn open(&self, images: &[Arc<OpenImage>]) -> Result<(Option<Self::Output>, Vec<Launched>)>;
 
     fn of_functions(&self, functions: &[Launched]) -> Result<Self::Output>;
 
@@ -38,7 +43,7 @@ pub trait Job: Send + Sync + 'static {
     fn code_bytes_per_task(&self) -> usize;
 }
 
-/// What opening an image leaves to do.
+/// What opening images leaves to do.
 enum Piece<T> {
     Done(Vec<T>),
     Pending(Vec<Launched>),
@@ -52,21 +57,23 @@ pub fn spread<J: Job>(
     is_limited: bool,
 ) -> BoxStream<'static, Result<J::Output>> {
     let (code_bytes, threads) = (job.code_bytes_per_task(), rayon::current_num_threads());
-    let (window, code_bytes) = match is_limited {
-        true => (1, code_bytes.min(J::CODE_PER_RUN)),
+    let total = bytes_of(&images);
+    let (window, code_bytes, together) = match is_limited {
+        true => (1, code_bytes.min(J::CODE_PER_RUN), 0),
         false => (
             TASKS_PER_THREAD * threads,
             code_bytes.min(MOST_CODE_PER_TASK),
+            MOST_BYTES_TOGETHER.min(total / (LEAST_TASKS_IN_ALL * threads as u64)),
         ),
     };
-    let progress = ScanProgress::new(inputs, images.iter().map(|image| image.entry.size()).sum());
+    let progress = ScanProgress::new(inputs, total);
     let opener = job.clone();
     let room = Arc::new(Semaphore::new(OPEN_BYTES_PER_THREAD as usize * threads));
-    let pieces = stream::iter(images)
-        .then(move |image| with_room(image, room.clone()))
-        .map(move |image| {
-            let (job, size) = (opener.clone(), image.entry.size());
-            in_background(move || Ok((size, open(&*job, image, code_bytes)?)))
+    let pieces = stream::iter(groups(images, together))
+        .then(move |images| with_room(images, room.clone()))
+        .map(move |images| {
+            let (job, size) = (opener.clone(), bytes_of(&images));
+            in_background(move || Ok((size, open(&*job, images, code_bytes)?)))
         })
         .buffered(window)
         .map_ok(move |(size, pieces)| {
@@ -89,21 +96,35 @@ pub fn spread<J: Job>(
         .boxed()
 }
 
-/// Waits for room, which the image then holds until it is dropped.
-async fn with_room(image: Arc<OpenImage>, room: Arc<Semaphore>) -> Arc<OpenImage> {
-    let bytes = image.entry.size().min(OPEN_BYTES_PER_THREAD.into());
-    let held = room.acquire_many_owned(bytes as u32).await;
-    image.memo.get_or_compute(|| held.ok());
-    image
+fn bytes_of(images: &[Arc<OpenImage>]) -> u64 {
+    images.iter().map(|image| image.entry.size()).sum()
+}
+
+/// An open image may hold all of its file, and a process only so many maps, so files count too.
+fn groups(images: Vec<Arc<OpenImage>>, most: u64) -> Vec<Vec<Arc<OpenImage>>> {
+    let mut last_file = None;
+    split(images, most as usize, |image| {
+        let is_first = last_file.replace(image.file.id) != Some(image.file.id);
+        let of_file = u64::from(is_first) * image.file.size.max(LEAST_BYTES_OF_FILE);
+        image.entry.size().max(of_file).max(1) as usize
+    })
+}
+
+/// Waits for room, which the images then hold until they are dropped.
+async fn with_room(images: Vec<Arc<OpenImage>>, room: Arc<Semaphore>) -> Vec<Arc<OpenImage>> {
+    let bytes = bytes_of(&images).min(OPEN_BYTES_PER_THREAD.into());
+    let held = Arc::new(room.acquire_many_owned(bytes as u32).await.ok());
+    (images.iter()).for_each(|image| _ = image.memo.get_or_compute(|| held.clone()));
+    images
 }
 
 fn open<J: Job>(
     job: &J,
-    image: Arc<OpenImage>,
+    images: Vec<Arc<OpenImage>>,
     code_bytes: usize,
 ) -> Result<Vec<Piece<J::Output>>> {
-    let (own, functions) = job.open(image)?;
-    let mut tasks = split(functions, code_bytes).into_iter();
+    let (own, functions) = job.open(&images)?;
+    let mut tasks = split(functions, code_bytes, |it| it.code_size()).into_iter();
     let first = in_runs(job, tasks.next().unwrap_or_default())?;
     let done = Piece::Done(own.into_iter().chain(first).collect());
     Ok([done]
@@ -113,26 +134,27 @@ fn open<J: Job>(
 }
 
 fn in_runs<J: Job>(job: &J, functions: Vec<Launched>) -> Result<Vec<J::Output>> {
-    (split(functions, J::CODE_PER_RUN).into_par_iter())
+    (split(functions, J::CODE_PER_RUN, |it| it.code_size()).into_par_iter())
         .with_max_len(1)
         .map(|run| job.of_functions(&run))
         .collect()
 }
 
-/// Runs of functions with about `code_bytes` of code in each.
-fn split(functions: Vec<Launched>, code_bytes: usize) -> Vec<Vec<Launched>> {
-    let (mut chunks, mut filled) = (Vec::<Vec<_>>::new(), 0);
-    for function in functions {
-        filled += function.code_size();
-        match chunks.last_mut().filter(|_| filled <= code_bytes) {
-            Some(chunk) => chunk.push(function),
+/// Runs of one item, or of as many as fit in `most` bytes.
+fn split<T>(items: Vec<T>, most: usize, mut bytes: impl FnMut(&T) -> usize) -> Vec<Vec<T>> {
+    let (mut runs, mut filled) = (Vec::<Vec<_>>::new(), 0_usize);
+    for item in items {
+        let bytes = bytes(&item);
+        filled = filled.saturating_add(bytes);
+        match runs.last_mut().filter(|_| filled <= most) {
+            Some(run) => run.push(item),
             None => {
-                filled = function.code_size();
-                chunks.push(vec![function]);
+                filled = bytes;
+                runs.push(vec![item]);
             }
         }
     }
-    chunks
+    runs
 }
 
 /// Starts `task` on the thread pool when first polled, unless the query has ended by its turn.

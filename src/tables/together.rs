@@ -12,7 +12,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::filter::Filter;
 use super::launched::Launched;
-use super::pipeline::{Pipeline, keep_with_callees};
+use super::pipeline::Pipeline;
 use super::spread::{Job, spread};
 use super::{Table, dictionary_of_text, find};
 use crate::ingest::{OpenImage, Reader};
@@ -128,44 +128,35 @@ impl Job for Pass {
     /// Each run gives some hundreds of arrays, so short ones would be dear.
     const CODE_PER_RUN: usize = 3 << 20;
 
-    fn open(&self, image: Arc<OpenImage>) -> Result<(Option<Batches>, Vec<Launched>)> {
-        let (mut all, mut options) = (Vec::new(), None);
-        for (name, pipeline) in self.wanting(image.id) {
-            match pipeline.table {
-                Table::Images(_) => {
-                    all.extend(pipeline.open(image.clone())?.0.map(|it| (name, it)))
+    fn open(&self, images: &[Arc<OpenImage>]) -> Result<(Option<Batches>, Vec<Launched>)> {
+        let (mut all, mut launched) = (Vec::new(), Vec::new());
+        for image in images.chunks(1) {
+            let mut options = None;
+            for (name, pipeline) in self.wanting(image[0].id) {
+                match pipeline.table {
+                    Table::Images(_) => all.extend(pipeline.open(image)?.0.map(|it| (name, it))),
+                    _ => options = Some(&pipeline.options),
                 }
-                _ => options = Some(&pipeline.options),
             }
+            launched.extend(options.into_iter().flat_map(|it| it.functions_of(image)));
         }
-        let launched = options.map(|options| {
-            let mut functions = image.functions();
-            (options.kernel.iter()).for_each(|it| keep_with_callees(&mut functions, it));
-            Launched::all(functions, &options.launch)
-        });
         let begin_an_image = true;
         Ok((
             Some(Batches {
                 all,
                 begin_an_image,
             }),
-            launched.unwrap_or_default(),
+            launched,
         ))
     }
 
     fn of_functions(&self, functions: &[Launched]) -> Result<Batches> {
         let mut batches = Batches::default();
-        for (name, pipeline) in functions
-            .iter()
-            .take(1)
-            .flat_map(|it| self.wanting(it.image.id))
-        {
-            (batches.all).extend(
-                pipeline
-                    .of_some(functions)?
-                    .into_iter()
-                    .map(|it| (name, it)),
-            );
+        for functions in functions.chunk_by(|a, b| a.image.id == b.image.id) {
+            for (name, pipeline) in self.wanting(functions[0].image.id) {
+                let rows = pipeline.of_some(functions)?;
+                batches.all.extend(rows.into_iter().map(|it| (name, it)));
+            }
         }
         Ok(batches)
     }

@@ -24,6 +24,11 @@ pub fn change_budget(change: impl FnOnce(usize) -> usize) {
     spare.clear();
 }
 
+/// Once a pass has ended, what follows it can use their pages.
+pub fn free_spare() {
+    lock(&SPARE).clear();
+}
+
 /// A buffer of at least `size` stale bytes, if that size is pooled.
 pub fn take(size: usize) -> Option<Vec<u8>> {
     let capacity = (CAPACITIES.into_iter()).find(|&it| (LEAST_BYTES..=it).contains(&size))?;

@@ -2,15 +2,11 @@
 //! function alone, to that function.
 
 use std::ops::Range;
-use std::sync::Arc;
-
-use foldhash::HashSet;
 
 use super::Cubin;
 use super::elf::{HEADER_BYTES, SHT_CUDA_INFO, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
-use super::owners::{Owners, Share};
-use crate::binary::{text, until_nul};
-use crate::layout::{Category, Part};
+use super::owners::{Owners, Shares};
+use crate::layout::{Category, Part, Place, Region};
 
 /// The first prefix that fits a section's name decides.
 const CATEGORIES: [(&str, Category); 16] = [
@@ -32,45 +28,53 @@ const CATEGORIES: [(&str, Category); 16] = [
     (".nv.prototype", Category::Info),
 ];
 
-/// Something that says it occupies a range of the file.
-#[derive(Clone, Copy)]
-enum Claim {
-    Header(&'static str),
-    SectionTable,
-    Section(usize),
-}
-
 impl Cubin {
     /// Parts whose sizes add up to the cubin's, in the order of the file.
     pub fn parts(&self) -> Vec<Part> {
-        let mut ledger = Ledger {
-            cubin: self,
-            owners: Owners::of(self),
-            stems: HashSet::default(),
-            parts: Vec::new(),
-        };
+        let owners = Owners::of(self);
+        let mut shares = Shares::among(self.functions.len());
+        let mut parts = Vec::with_capacity(2 * self.elf.sections.len());
         let (mut end, mut padding) = (0, 0);
-        for (range, claim) in self.claims() {
+        for (range, place) in self.claims() {
             // Mercury's data sections reuse the bytes of ordinary ones, which come first.
-            let unclaimed = range.end.saturating_sub(range.start.max(end));
+            let mut rest = range.end.saturating_sub(range.start.max(end));
             padding += range.start.saturating_sub(end);
             end = end.max(range.end);
-            ledger.add(claim, unclaimed, unclaimed == range.len());
+            let (category, owner) = match place {
+                Place::Section(at) => (self.category(at as usize), owners.of_section(at as usize)),
+                Place::Outside(_) => (Category::Elf, None),
+            };
+            // Only a table that is whole can be split by its entries.
+            match place {
+                _ if owner.is_some() || rest < range.len() => {}
+                Place::Section(at) => owners.share_entries(at as usize, &mut shares),
+                Place::Outside(Region::SectionHeaders) => owners.share_headers(&mut shares),
+                Place::Outside(_) => {}
+            }
+            for (function, size) in shares.drain() {
+                rest -= size;
+                parts.push(Part::new(Some(function), place, category, size));
+            }
+            parts.extend((rest > 0).then(|| Part::new(owner, place, category, rest)));
         }
         padding += self.elf.bytes.len() - end;
-        ledger.share("[padding]", Category::Elf, padding, Vec::new());
-        ledger.parts
+        let place = Place::Outside(Region::Padding);
+        parts.extend((padding > 0).then(|| Part::new(None, place, Category::Elf, padding)));
+        parts
     }
 
-    fn claims(&self) -> Vec<(Range<usize>, Claim)> {
+    /// All that says it occupies a range of the file.
+    fn claims(&self) -> Vec<(Range<usize>, Place)> {
         let elf = &self.elf;
-        let mut claims = vec![
-            (0..HEADER_BYTES, Claim::Header("[ELF header]")),
-            (elf.program_table(), Claim::Header("[program headers]")),
-            (elf.section_table.clone(), Claim::SectionTable),
+        let headers = [
+            (0..HEADER_BYTES, Region::ElfHeader),
+            (elf.program_table(), Region::ProgramHeaders),
+            (elf.section_table.clone(), Region::SectionHeaders),
         ];
-        let sections = elf.sections.iter().enumerate();
-        claims.extend(sections.map(|(at, section)| (section.range.clone(), Claim::Section(at))));
+        let headers = headers.map(|(range, region)| (range, Place::Outside(region)));
+        let sections =
+            (elf.sections.iter().zip(0..)).map(|(it, at)| (it.range.clone(), Place::Section(at)));
+        let mut claims = Vec::from_iter(headers.into_iter().chain(sections));
         claims.retain(|(range, _)| !range.is_empty());
         claims.sort_by_key(|(range, _)| range.start);
         claims
@@ -88,67 +92,5 @@ impl Cubin {
                 known.map_or(Category::Other, |&(_, category)| category)
             }
         }
-    }
-}
-
-struct Ledger<'a> {
-    cubin: &'a Cubin,
-    owners: Owners<'a>,
-    stems: HashSet<Arc<str>>,
-    parts: Vec<Part>,
-}
-
-impl Ledger<'_> {
-    /// Adds `size` bytes of a claim. Only a table that is whole can be split by its entries.
-    fn add(&mut self, claim: Claim, size: usize, is_whole: bool) {
-        let index = match claim {
-            _ if size == 0 => return,
-            Claim::Header(name) => return self.share(name, Category::Elf, size, Vec::new()),
-            Claim::SectionTable => {
-                let shares = is_whole.then(|| self.owners.section_headers());
-                let shares = shares.unwrap_or_default();
-                return self.share("[section headers]", Category::Elf, size, shares);
-            }
-            Claim::Section(index) => index,
-        };
-        let elf = &self.cubin.elf;
-        let (section, category) = (&elf.sections[index], self.cubin.category(index));
-        let Some(owner) = self.owners.of_section(index) else {
-            let shares = is_whole.then(|| self.owners.entries(index));
-            let name = elf.section_name(section);
-            return self.share(&name, category, size, shares.unwrap_or_default());
-        };
-        // As bytes, since only the stem needs checking as text.
-        let name = until_nul(elf.section_name_onward(section));
-        let stem = name.strip_suffix(self.owners.name(owner).as_bytes());
-        let shown = stem.map_or_else(|| elf.section_name(section), text);
-        let part = Part::new(Some(owner), self.intern(&shown), category, size);
-        self.parts.push(Part {
-            ends_in_function_name: stem.is_some(),
-            ..part
-        });
-    }
-
-    /// Adds one part for each function that has shares in `size`, and one for the rest.
-    fn share(&mut self, name: &str, category: Category, size: usize, mut shares: Vec<Share>) {
-        let name = self.intern(name);
-        let mut rest = size;
-        shares.sort_by_key(|&(function, _)| function);
-        for owned in shares.chunk_by(|(a, _), (b, _)| a == b) {
-            let size = owned.iter().map(|(_, size)| size).sum();
-            rest -= size;
-            (self.parts).push(Part::new(Some(owned[0].0), name.clone(), category, size));
-        }
-        if rest > 0 {
-            self.parts.push(Part::new(None, name, category, rest));
-        }
-    }
-
-    fn intern(&mut self, stem: &str) -> Arc<str> {
-        self.stems.get(stem).cloned().unwrap_or_else(|| {
-            let stem: Arc<str> = stem.into();
-            self.stems.insert(stem.clone());
-            stem
-        })
     }
 }

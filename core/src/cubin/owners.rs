@@ -20,8 +20,35 @@ const MERCURY_CODE: &str = ".nv.capmerc.text.";
 
 /// The index of a function, if there is one.
 type Owner = Option<u32>;
-/// A function, and bytes of a table that exist for it.
-pub type Share = (u32, usize);
+
+/// The bytes of one table that exist for each function.
+pub struct Shares {
+    sizes: Vec<usize>,
+    /// The functions that have any.
+    owners: Vec<u32>,
+}
+
+impl Shares {
+    pub fn among(functions: usize) -> Self {
+        let (sizes, owners) = (vec![0; functions], Vec::new());
+        Self { sizes, owners }
+    }
+
+    fn add(&mut self, owner: Owner, size: usize) {
+        if let Some(owner) = owner {
+            let sum = &mut self.sizes[owner as usize];
+            if *sum == 0 {
+                self.owners.push(owner);
+            }
+            *sum += size;
+        }
+    }
+
+    /// Leaves none, for the next table.
+    pub fn drain(&mut self) -> impl Iterator<Item = (u32, usize)> {
+        (self.owners.drain(..)).map(|it| (it, std::mem::take(&mut self.sizes[it as usize])))
+    }
+}
 
 pub struct Owners<'a> {
     elf: &'a Elf,
@@ -60,42 +87,37 @@ impl<'a> Owners<'a> {
         owners
     }
 
-    pub fn name(&self, function: u32) -> &str {
-        &self.names[function as usize]
-    }
-
     pub fn of_section(&self, index: usize) -> Owner {
         *self.sections.get(index)?
     }
 
-    pub fn section_headers(&self) -> Vec<Share> {
-        shares(self.sections.iter().copied(), SECTION_HEADER_BYTES)
+    pub fn share_headers(&self, shares: &mut Shares) {
+        (self.sections.iter()).for_each(|&owner| shares.add(owner, SECTION_HEADER_BYTES));
     }
 
     /// The entries that belong to functions, in a section that belongs to none.
-    pub fn entries(&self, index: usize) -> Vec<Share> {
+    pub fn share_entries(&self, index: usize, shares: &mut Shares) {
         let (kind, data) = (self.elf.sections[index].kind, self.elf.data(index));
         let symbols = match kind {
             SHT_MERCURY_RELA | SHT_MERCURY_INFO | SHT_MERCURY_SYMTAB => &self.mercury_symbols,
             _ => &self.symbols,
         };
-        let owner = |symbol: usize| *symbols.get(symbol)?;
-        let relocations = |size| {
-            let entries = data.chunks_exact(size);
-            shares(entries.map(|e| owner(u32_at(e, 12)? as usize)), size)
+        let mut add = |symbol: Option<usize>, size| {
+            shares.add(symbol.and_then(|it| *symbols.get(it)?), size);
         };
         match kind {
             SHT_SYMTAB | SHT_MERCURY_SYMTAB => {
-                shares((0..data.len() / SYMBOL_BYTES).map(owner), SYMBOL_BYTES)
+                (0..data.len() / SYMBOL_BYTES).for_each(|it| add(Some(it), SYMBOL_BYTES))
             }
-            SHT_REL => relocations(16),
-            SHT_RELA | SHT_MERCURY_RELA => relocations(24),
-            SHT_CUDA_INFO | SHT_MERCURY_INFO => attributes::records(data)
-                .map_while(Result::ok)
-                .filter_map(|record| Some((owner(record.symbol()?)?, 4 + record.payload.len())))
-                .collect(),
-            SHT_STRTAB => self.string_shares(index),
-            _ => Vec::new(),
+            SHT_REL | SHT_RELA | SHT_MERCURY_RELA => {
+                let size = if kind == SHT_REL { 16 } else { 24 };
+                (data.chunks_exact(size))
+                    .for_each(|it| add(u32_at(it, 12).map(|it| it as usize), size))
+            }
+            SHT_CUDA_INFO | SHT_MERCURY_INFO => (attributes::records(data).map_while(Result::ok))
+                .for_each(|record| add(record.symbol(), 4 + record.payload.len())),
+            SHT_STRTAB => self.share_strings(index, shares),
+            _ => {}
         }
     }
 
@@ -157,26 +179,25 @@ impl<'a> Owners<'a> {
         names_and_sections.map(own).collect()
     }
 
-    fn string_shares(&self, table: usize) -> Vec<Share> {
+    fn share_strings(&self, table: usize, shares: &mut Shares) {
         let data = self.elf.data(table);
         let mut used = &self.strings[self.strings.partition_point(|used| used.0 < table)..];
-        let (mut start, mut shares, mut latest) = (0, Vec::new(), None);
+        let (mut start, mut latest) = (0, None);
         for end in memchr::memchr_iter(0, data) {
             let count = (used.iter().take_while(|u| u.0 == table && u.1 <= end)).count();
             let user = used.split_off(..count).and_then(|users| users.first());
-            let owner = user.map(|user| user.2);
-            if let Some(owner) = owner.or_else(|| self.named_in(&data[start..end], &mut latest)) {
-                shares.push((owner, end + 1 - start));
-            }
+            let owner =
+                (user.map(|user| user.2)).or_else(|| self.named_in(&data[start..end], &mut latest));
+            shares.add(owner, end + 1 - start);
             start = end + 1;
         }
-        shares
     }
 
     /// ptxas also stores the names of sections that it then leaves out: `.nv.shared.<function>`.
     /// Those of one function lie together, so the `latest` to be found is tried first.
     fn named_in(&self, string: &[u8], latest: &mut Owner) -> Owner {
-        let stem = latest.and_then(|owner| string.strip_suffix(self.name(owner).as_bytes()));
+        let stem =
+            latest.and_then(|owner| string.strip_suffix(self.names[owner as usize].as_bytes()));
         if !stem.is_some_and(|stem| stem.ends_with(b".")) {
             let name = &string[memchr::memrchr(b'.', string)? + 1..];
             let namesakes = self.by_name.get(str::from_utf8(name).ok()?)?;
@@ -184,8 +205,4 @@ impl<'a> Owners<'a> {
         }
         *latest
     }
-}
-
-fn shares(owners: impl Iterator<Item = Owner>, entry_size: usize) -> Vec<Share> {
-    owners.flatten().map(|owner| (owner, entry_size)).collect()
 }

@@ -16,16 +16,16 @@ use crate::container::pool;
 use crate::sync::lock;
 
 /// With what a scan holds, it lets the largest wheels be read in a small CI runner.
-const DEFAULT_BUDGET: usize = 384 << 20;
+const DEFAULT_BUDGET: usize = 432 << 20;
 /// What an entry is charged beside its items.
 const ENTRY_BYTES: usize = 128;
 
 // The budget's shares, in sixteenths. That of streams is part of that of files, and that of the lasting one.
-const FILES: usize = 8;
+const FILES: usize = 7;
 const STREAMS: usize = 1;
-const LASTING: usize = 11;
+const LASTING: usize = 10;
 const GENERATION: usize = 1;
-const SPARE_BUFFERS: usize = 3;
+const SPARE_BUFFERS: usize = 4;
 
 /// Each number is a hash of all that the result depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +37,7 @@ pub(super) enum CacheKey {
     WebsHash(u128),
     /// With the exact hash, which covers what the code refers to.
     DataflowHash(u128, u64),
-    /// From a digest of the code, which is cheap, to the hash under which its accesses are.
+    /// From a digest of the code, which is cheap, to the hash under which its accesses and barriers are.
     AccessHash(u128),
     Accesses(u128, Threads),
     AccessSummary(u128, Threads),
@@ -180,7 +180,7 @@ mod tests {
     #[test]
     fn all_entries_share_the_budget() {
         let cache = Cache::new(Some(16_000));
-        let file = cache.reserve(8000);
+        let file = cache.reserve(7000);
         assert!(file.is_some() && cache.reserve(1).is_none());
         let add = |n| cache.get_or_insert(CacheKey::Peak(n), Retention::Lasting, || (n, 372));
         (0..100).for_each(|n| _ = add(n));

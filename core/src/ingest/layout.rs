@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use super::OpenImage;
 use super::cache::CacheKey;
-use crate::layout::{self, Category, Layout, Part};
+use crate::layout::{self, Category, Layout, Part, Place, Region};
 
 impl OpenImage {
     pub fn layout(&self) -> &Layout {
         self.memo.get_or_compute::<Arc<Layout>>(|| {
             let (cache, key) = (&self.reader.cache, CacheKey::Layout(self.identity(self.id)));
             cache.get(key).unwrap_or_else(|| {
-                let layout = Arc::new(Layout::new(self.parts(), self.stored_size()));
+                let layout = Arc::new(Layout::new(&self.parts(), self.stored_size()));
                 let bytes = size_of_val(&layout.parts[..]);
                 match self.bytes() {
                     Some(_) => {
@@ -42,7 +42,12 @@ impl OpenImage {
             return layout::of_ptx(text.len(), functions);
         }
         let size = self.entry.size() as usize;
-        vec![Part::new(None, "[opaque]".into(), Category::Opaque, size)]
+        vec![Part::new(
+            None,
+            Place::Outside(Region::Opaque),
+            Category::Opaque,
+            size,
+        )]
     }
 
     /// Without its entry's header and padding, unless it shares the entry with a group.

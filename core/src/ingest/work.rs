@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::Reader;
+use crate::container::pool;
 use crate::error::{Fault, FaultKind};
 use crate::sync::lock;
 
@@ -103,6 +104,9 @@ impl ScanProgress {
 impl Drop for ScanProgress {
     fn drop(&mut self) {
         self.advance(self.left.load(Ordering::Relaxed));
+        if self.work.pass().left == 0 {
+            pool::free_spare();
+        }
     }
 }
 
