@@ -3,7 +3,7 @@
 import { param } from "#address";
 import { briefPanels } from "#brief";
 import { codeOf, cursorOver } from "#cursor";
-import { detailed, kernels, rows } from "#data";
+import { detailed, kernels, rows, textsOf } from "#data";
 import { h } from "#dom";
 import { estimatePanel, estimatesOf } from "#estimates";
 import { diagnosisPanel } from "#findings";
@@ -64,7 +64,7 @@ function find(id) {
   const [name, arch, path] = ["name", "arch", "path"].map(param);
   const namesakes = known.filter((it) => it.name === name || ("mangled" in it && it.mangled === name));
   const closest = d3.greatest(namesakes, (it) => 2 * Number(it.path === path) + Number(it.arch === arch));
-  return name ? (closest ?? { name, arch }) : undefined;
+  return closest ?? (name && textsOf("name").includes(name) ? { name, arch } : undefined);
 }
 
 /** Links to its other builds, its callers and its callees. @param {Named} named */

@@ -39,7 +39,7 @@ function withoutShared(lists) {
       if (at > 0 && (isShared[at] || at >= words.length - tail)) stretches[stretches.length - 1] += word;
       else stretches.push(word, "");
     });
-    const cut = (/** @type {string} */ text) => (text.endsWith(">") ? "…>" : "…, ");
+    const cut = (/** @type {string} */ text) => (text.endsWith(" ") ? "…, " : `…${text.at(-1)}`);
     return stretches.map((text, at) => (at % 2 || text.length < 16 ? text : cut(text))).join("");
   });
 }

@@ -2,7 +2,7 @@
 
 import { changed, go, here, param } from "#address";
 import { filters } from "#command";
-import { rows } from "#data";
+import { page, rows } from "#data";
 import { h, responsive, select } from "#dom";
 import { bytes, counted, percent } from "#format";
 import { kernelName, nameParts, shortName, shortPath } from "#names";
@@ -192,22 +192,20 @@ export function sizesView() {
   const parts = split(shown);
   const zoom = (/** @type {Part[]} */ ...further) => go(addressOf([...trail, ...further]));
   const device = sizes.filter((row) => !row.arch.startsWith("["));
+  const archs = page.flags.filter(([name]) => name === "--arch").map(([, value]) => value);
+  const only = archs.length ? `; ${archs.join(", ")} only` : "";
   const isUnmatched = filters && sizes.every((row) => row.name === null);
   const note = filters ? `Only the functions that match ${filters} are named.` : "Choose a tile to look closer.";
   return [
     isUnmatched && h("p", { class: "warning warn" }, `No function matches ${filters}.`),
     tiles([
-      {
-        label: "Total",
-        value: bytes(totals.file_size),
-        note: `${counted(new Set(device.map((row) => row.path)).size, "file")} with CUDA code`,
-      },
+      { label: "Total", value: bytes(totals.file_size), note: `${counted(totals.libraries, "file")} with CUDA code` },
       {
         label: "Device code",
         value: bytes(totals.device_file_size),
-        note: `${percent((100 * totals.device_file_size) / (totals.file_size || 1))} of the total`,
+        note: `${percent((100 * totals.device_file_size) / (totals.file_size || 1))} of the total${only}`,
       },
-      { label: "Unpacked", value: bytes(d3.sum(device, (row) => row.size)), note: "device code, decompressed" },
+      { label: "Unpacked", value: bytes(d3.sum(device, (row) => row.size)), note: `decompressed${only}` },
     ]),
     panel(
       { title: "Size", from: ["sizes", "size_totals"], note },

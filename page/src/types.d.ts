@@ -69,7 +69,7 @@ interface Datasets {
     size: number;
     file_size: number;
   };
-  size_totals: { file_size: number; device_file_size: number };
+  size_totals: { file_size: number; libraries: number; device_file_size: number };
   loads: {
     path: string;
     group_id: number;

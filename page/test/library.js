@@ -32,11 +32,15 @@ test("overloads and instances that differ deep in their names can be told apart"
     const names = (await column(panel(page, "Kernels"), "Kernel")).sort();
     assert.deepEqual(names, [
       "fp8_product",
-      "nested<…, 3>>>, …>",
-      "nested<…, 4>>>, …>",
+      "nested<…<3>>>, …>",
+      "nested<…<4>>>, …>",
       "scale(double*)",
       "scale(float*)",
     ]);
+    for (const name of names) {
+      const picked = await sql("select distinct name from kernels", ["page/awkward.fatbin", "--kernel", name]);
+      assert.equal(picked.length, 1, name);
+    }
   }));
 
 test("loads has products for headings, shows a partly native file as such, and names its kernels", () =>
@@ -136,6 +140,16 @@ test("size groups three ways, with the totals of the command", () =>
     await assertSame("Template");
     await page.getByLabel("Group").selectOption("file");
     await assertSame("File");
+  }));
+
+test("with --arch, the sizes of device code are all of that target", () =>
+  withPage("one_arch", async (page) => {
+    const [stored] = await sql(
+      "select bytes(sum(file_size)) as file_size, bytes(sum(size)) as size from images where arch = 'sm_89'",
+      ["page/awkward.fatbin"],
+    );
+    assert.deepEqual([await tile(page, "Device code"), await tile(page, "Unpacked")], [stored.file_size, stored.size]);
+    assert.match(await page.locator(".tiles").innerText(), /2 files with CUDA code.*sm_89 only.*sm_89 only/s);
   }));
 
 test("a diff leads with what got worse, then shows the instructions", () =>

@@ -82,6 +82,7 @@ test("an address that makes no sense still gives a view", () =>
     for (const [hash, text] of [
       ["kernel/7", "no such kernel"],
       ["kernel/2000001?pc=zz", "Register pressure"],
+      ["kernel?name=%", "no such kernel"],
       ["sizes?by=constructor&in=absent&measure=x", "sm_80"],
       ["loads?file=absent&device=sm_1", "What loads where"],
     ]) {

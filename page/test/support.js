@@ -68,6 +68,7 @@ const COMMANDS = {
   advice: ["advise", LIBRARY, MARKED_UP, "--top", "1", "--threads", "128"],
   unmatched: ["report", LIBRARY, "--kernel", "absent"],
   size: ["size", LIBRARY, "page/awkward.fatbin"],
+  one_arch: ["size", LIBRARY, "page/awkward.fatbin", "--arch", "sm_89"],
   diff: ["diff", "page/old.cubin", MARKED_UP],
   trace: ["hot", "profiles/compiled.json.gz"],
   stalls: ["hot", "profiles/scattered.ncu-repz"],

@@ -60,7 +60,8 @@ pub fn plan_sizes(plan: &mut Plan, filter: Option<String>) -> Result<()> {
     let sizes =
         (stock("page/sizes").with_optional("filter", filter)).with("some_archs", some_archs);
     plan.add("sizes", Layout::Dataset, sizes)?;
-    add(plan, &["size_totals"])
+    let totals = stock("page/size_totals").with("some_archs", some_archs);
+    plan.add("size_totals", Layout::Dataset, totals).map(drop)
 }
 
 /// Adds the views of the whole library, then those of its kernels.
