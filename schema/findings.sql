@@ -95,4 +95,5 @@ select * exclude (suggestion),
   case when bottleneck is not null and bottleneck_score >= 5 then dense_rank() over (
     partition by function_id order by bottleneck is null, bottleneck_score desc, bottleneck) end as bottleneck_rank
 from summed
-join (select function_id as owner_id, image_id, path, arch, name, mangled, template, language from functions) on owner_id = summed.function_id;
+join (select function_id as owner_id, image_id, path, arch, name, mangled, template, language from functions where beside_sass is not true)
+  on owner_id = summed.function_id;

@@ -79,5 +79,7 @@ create table functions (
   translation_unit text,
   -- What it was written in: `inductor` for the Triton code that PyTorch generates, by its name; `triton`, by the JSON file
   -- beside its cubin, or by a plain name, a fixed block size and lines of Python; else `cuda`.
-  language text check (language in ('cuda', 'triton', 'inductor'))
+  language text check (language in ('cuda', 'triton', 'inductor')),
+  -- As in `instruction_counts`. NULL in an export from before it was added.
+  beside_sass boolean
 );

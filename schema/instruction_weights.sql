@@ -54,6 +54,6 @@ with depths as (
   from instruction_counts
   where not beside_sass and role <> 'slow_path'
 ), weights as (
-  select *, instrs * coalesce(runs, power(8.0, coalesce(loop_depth, 0))) as weight from depths
+  select *, instrs * coalesce(runs, loop_weight(loop_depth)) as weight from depths
 )
 select *, weight * unit_cycles(category, width, flops, sm) as cost from weights;

@@ -46,4 +46,4 @@ select rank, name, arch, rule, severity, confidence, score, evidence, suggestion
   time_us, speedup, saved_us, is_masked
 from ranked join weighed on function_id = ranked_id
 where rank <= $top or $top is null
-order by rank, score desc, rule, pc, line;
+order by rank, score desc, rule, pc, line, evidence;

@@ -5,7 +5,7 @@
 --
 -- kind: report
 with contended as (
-  select function_id, pc, ideal, source_file, line, 4 * (ideal - 1) * coalesce(runs, power(8.0, loop_depth)) as cost
+  select function_id, pc, ideal, source_file, line, 4 * (ideal - 1) * coalesce(runs, loop_weight(loop_depth)) as cost
   from accesses
   -- Distinct addresses would cost `width` at most.
   where direction = 'atomic' and ideal >= 8 and ideal > width

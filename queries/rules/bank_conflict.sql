@@ -4,7 +4,7 @@
 -- needs: machine_code, shared_addresses
 with wasteful as (
   select function_id, pc, per_request, ideal, source_file, line,
-    4 * (per_request - ideal) * coalesce(runs, power(8.0, loop_depth)) as cost
+    4 * (per_request - ideal) * coalesce(runs, loop_weight(loop_depth)) as cost
   from accesses
   where space = 'shared' and per_request >= 2 * ideal
 )

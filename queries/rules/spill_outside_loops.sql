@@ -19,7 +19,8 @@ with lines as (
   -- Registers are handed out eight at a time.
   select function_id as owner_id, max_block_size(arch, regs) >= 2 * threads as fits_twice,
     case when regs > 248 then 'thread' when max_block_size(arch, regs + 8) < threads then 'block' end as register_limit
-  from (select function_id, arch, regs from functions) f left join (select function_id, threads from kernels) k using (function_id)
+  from (select function_id, arch, regs from functions where beside_sass is not true) f
+  left join (select function_id, threads from kernels) k using (function_id)
 )
 select function_id, 'register spills' as bottleneck, 'medium' as confidence, coalesce(max(cost), 0) as cost,
   concat(sum(bytes), ' bytes per thread are spilled or refilled, none of them in a loop') as evidence,

@@ -7,7 +7,7 @@
 -- needs: machine_code, global_addresses, generic_addresses
 with wasteful as (
   select function_id, pc, width, lane_stride, per_request, ideal, source_file, line,
-    4 * (per_request - ideal) * coalesce(runs, power(8.0, loop_depth)) as cost
+    4 * (per_request - ideal) * coalesce(runs, loop_weight(loop_depth)) as cost
   from accesses
   where space = 'global' and direction = 'load' and is_uncoalesced(per_request, ideal)
 )

@@ -10,7 +10,7 @@ use crate::answer::{Answer, Layout, Lease, Level, Section};
 use crate::engine::{self, Access, Connection, Effect, RowStream, Statement, quote};
 use crate::queries::{Argument, Call, Query};
 use crate::render::terminal_safe;
-use crate::schema::MAIN;
+use crate::schema::{self, MAIN};
 use crate::value::{Object, objects};
 
 /// The two halves of a command.
@@ -57,11 +57,34 @@ struct Step {
     streams: bool,
 }
 
+impl Step {
+    /// One that could change what earlier steps give waits for them all. One that reads functions also waits for
+    /// the providers that do, to find what they have cached.
+    fn waits_for(&self, earlier: &[Self]) -> Vec<usize> {
+        let reads_functions = |step: &Self| {
+            let mut tables = engine::tables_read(&step.statement);
+            tables.any(|it| schema::table(&it).is_some_and(|it| it.has_column("function_id")))
+        };
+        let changes_things = match Effect::of(&self.statement) {
+            Effect::None => false,
+            Effect::Creates(_) => self.section.is_some(),
+            Effect::Sets | Effect::Other => true,
+        };
+        let follows_scans = reads_functions(self);
+        let is_awaited = |&at: &usize| {
+            changes_things
+                || self.needs.contains(&at)
+                || follows_scans && earlier[at].section.is_none() && reads_functions(&earlier[at])
+        };
+        (0..earlier.len()).filter(is_awaited).collect()
+    }
+}
+
 pub struct Plan {
     pub call: Context,
     /// What has been said so far.
     pub answer: Answer,
-    /// Whether sections that follow each other may run at once.
+    /// Whether each step may start as soon as those that it rests on have ended.
     pub is_parallel: bool,
     /// False for a command that opens the inputs itself.
     pub opens_inputs: bool,
@@ -206,26 +229,24 @@ impl Plan {
         let is_query = |step: &Step| Effect::of(&step.statement) == Effect::None;
         let last_eager = steps.iter().rposition(|it| !(it.streams && is_query(it)));
         let lazy = steps.split_off(last_eager.map_or(0, |at| at + 1));
-        if self.is_parallel {
+        let mut together = self.is_parallel.then(|| {
             connection.use_one_partition();
-        }
-        for group in steps.chunk_by_mut(|a, b| self.is_parallel && is_query(a) && is_query(b)) {
-            let results = match &*group {
-                [step] => vec![
-                    (connection.execute(step.statement.clone(), step.access))
-                        .and_then(RowStream::into_rows),
-                ],
-                _ => {
-                    connection.query_together(group.iter().map(|it| it.statement.clone()).collect())
-                }
+            let waiting = |(at, it): (_, &Step)| {
+                (it.statement.clone(), it.access, it.waits_for(&steps[..at]))
             };
-            for (step, rows) in group.iter_mut().zip(results) {
-                let rows = rows.map_err(|error| error.in_query(&step.query))?;
-                let section = step.section.take();
-                if let Some(mut section) = section.filter(|_| !rows.schema.fields().is_empty()) {
-                    section.rows = rows;
-                    answer.sections.push(section);
-                }
+            (connection.execute_together(steps.iter().enumerate().map(waiting).collect()))
+                .into_iter()
+        });
+        for step in steps {
+            let alone = || connection.execute(step.statement, step.access)?.into_rows();
+            let rows = together
+                .as_mut()
+                .and_then(Iterator::next)
+                .unwrap_or_else(alone);
+            let rows = rows.map_err(|error| error.in_query(&step.query))?;
+            if let Some(mut section) = step.section.filter(|_| !rows.schema.fields().is_empty()) {
+                section.rows = rows;
+                answer.sections.push(section);
             }
         }
         for step in lazy {

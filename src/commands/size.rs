@@ -185,6 +185,7 @@ impl Size {
             (self.device.iter()).map(|it| ("loaded", &*loads, stock("loaded").with("device", it))),
         );
         plan.is_parallel = is_text;
+        plan.call.connection.optimize_once();
         (lists.into_iter())
             .try_for_each(|(name, title, call)| plan.table(name, title, call).map(drop))
     }

@@ -1,10 +1,8 @@
 //! One call's scope, temporary tables and cancellation, and the one path that every statement takes.
 
 use std::collections::BTreeMap;
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::thread;
 
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::Int64Type;
@@ -19,7 +17,7 @@ use datafusion::logical_expr::{
 use datafusion::prelude::SessionContext;
 
 use super::catalog::{Catalog, IS_BUILT_IN};
-use super::context::{ROOT, Resources, WORKER_STACK_BYTES, no_threads};
+use super::context::{ROOT, Resources};
 use super::control::{Control, Executor};
 use super::data_files;
 use super::database::{Attachment, Database};
@@ -27,7 +25,7 @@ use super::domain_rule::Domains;
 use super::message::explain;
 use super::pushdown::without_late_pushdown;
 use super::statement::narrowing_query;
-use super::{Access, RowStream, Rows, Scope, Statement, copy, rewrite};
+use super::{Access, RowStream, Scope, Statement, copy, rewrite};
 use crate::error::{Error, Problem};
 use crate::ingest::{Cache, Reader};
 use crate::schema::{self, MAIN};
@@ -239,19 +237,10 @@ impl Connection {
         (state.write().config_mut().options_mut().execution).target_partitions = 1;
     }
 
-    /// The rows of each query. Each has a thread, since planning takes as long as running.
-    pub fn query_together(&self, queries: Vec<Statement>) -> Vec<Result<Rows, Error>> {
-        thread::scope(|scope| {
-            let start = |query| {
-                let thread = thread::Builder::new().stack_size(WORKER_STACK_BYTES);
-                let run = move || self.execute(query, Access::ReadOnly)?.into_rows();
-                thread.spawn_scoped(scope, run).map_err(no_threads)
-            };
-            let threads: Vec<_> = queries.into_iter().map(start).collect();
-            (threads.into_iter())
-                .map(|thread| thread?.join().unwrap_or_else(|panic| resume_unwind(panic)))
-                .collect()
-        })
+    /// Has the optimiser go over each later statement only once, which does for simple ones.
+    pub fn optimize_once(&self) {
+        let state = self.context.state_ref();
+        (state.write().config_mut().options_mut().optimizer).max_passes = 1;
     }
 
     pub(super) fn plan(&self, statement: Statement) -> Result<LogicalPlan, Error> {

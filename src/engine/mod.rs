@@ -35,6 +35,7 @@ mod spelling;
 mod spill;
 mod statement;
 mod table_calls;
+mod together;
 mod uncertainty;
 mod wording;
 

@@ -18,7 +18,7 @@ use futures::stream;
 use crate::tables::Batches;
 
 /// An image may give only a few rows, and each operator pays by the batch.
-const LEAST_ROWS_IN_BATCH: usize = 8192;
+const LEAST_ROWS_IN_BATCH: usize = 2048;
 
 /// By the name of their table.
 #[derive(Clone, Default)]
@@ -55,11 +55,14 @@ impl Part {
 
 fn joined(batches: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
     let (mut joined, mut small, mut rows) = (Vec::new(), Vec::new(), 0);
-    let mut batches = batches.into_iter();
+    let mut batches = batches.into_iter().peekable();
     while let Some(batch) = batches.next() {
         rows += batch.num_rows();
         small.push(batch);
-        if rows >= LEAST_ROWS_IN_BATCH || batches.len() == 0 {
+        let is_last = batches
+            .peek()
+            .is_none_or(|next| next.num_rows() >= LEAST_ROWS_IN_BATCH);
+        if rows >= LEAST_ROWS_IN_BATCH || is_last {
             joined.push(concat_batches(small[0].schema_ref(), &small)?);
             (small, rows) = (Vec::new(), 0);
         }

@@ -6,9 +6,11 @@
 
 use std::fmt::Display;
 
-use arrow::array::{ArrayRef, Int64Array};
+use arrow::array::{Array, ArrayRef, Float64Array, Int64Array};
 use datafusion::common::cast::{as_float64_array, as_int64_array, as_string_view_array};
 use datafusion::common::{Result, exec_datafusion_err, exec_err};
+
+const RECENT_BITS: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Param {
@@ -46,10 +48,10 @@ impl Arguments<'_> {
         Ok(self.column(index)?.iter().collect())
     }
 
-    pub fn doubles(&self, index: usize) -> Result<Vec<Option<f64>>> {
+    pub fn doubles(&self, index: usize) -> Result<Float64Array> {
         match self.given(index) {
-            Some(column) => Ok(as_float64_array(column)?.iter().collect()),
-            None => Ok(vec![None; self.rows]),
+            Some(column) => as_float64_array(column).cloned(),
+            None => Ok(Float64Array::new_null(self.rows)),
         }
     }
 
@@ -67,7 +69,7 @@ impl Arguments<'_> {
         values.map(|value| value.map(count).transpose()).collect()
     }
 
-    /// Text, converted by `read`. Columns repeat values in long runs, and each run is read once.
+    /// Text, converted by `read`. Columns repeat a few values, or others in long runs, and repeats are not read again.
     pub fn texts<T: Clone, E: Display>(
         &self,
         index: usize,
@@ -76,14 +78,25 @@ impl Arguments<'_> {
         let Some(column) = self.given(index) else {
             return Ok(vec![None; self.rows]);
         };
-        let mut last = (None, None);
-        let mut values = Vec::with_capacity(self.rows);
-        for text in as_string_view_array(column)? {
-            if text != last.0 {
-                let value = text.map(&read).transpose();
-                last = (text, value.map_err(|why| exec_datafusion_err!("{why}"))?);
-            }
-            values.push(last.1.clone());
+        let column = as_string_view_array(column)?;
+        // Each with the last row whose view, and so whose text, hashed to its place.
+        let mut recent = [None::<(u128, usize)>; 1 << RECENT_BITS];
+        let mut values = Vec::<Option<T>>::with_capacity(self.rows);
+        for (row, &view) in column.views().iter().enumerate() {
+            let hash = (view as u64 ^ (view >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let recent = &mut recent[(hash >> (u64::BITS - RECENT_BITS)) as usize];
+            let goes_on = || {
+                row > 0 && values[row - 1].is_some() && column.value(row - 1) == column.value(row)
+            };
+            values.push(match *recent {
+                _ if column.is_null(row) => None,
+                Some((known, earlier)) if known == view => values[earlier].clone(),
+                _ if goes_on() => values[row - 1].clone(),
+                _ => {
+                    *recent = Some((view, row));
+                    Some(read(column.value(row)).map_err(|why| exec_datafusion_err!("{why}"))?)
+                }
+            });
         }
         Ok(values)
     }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, BooleanArray, Int64Array};
+use arrow::array::{Array, BooleanArray, Float64Array, Int64Array};
+use arrow::buffer::BooleanBuffer;
 
 use super::arguments::Evaluate;
 use crate::analysis::census::Category;
@@ -10,20 +11,36 @@ use crate::analysis::ir::cost::is_uncoalesced;
 
 pub const FUNCTIONS: &[(&str, Evaluate)] = &[
     ("is_uncoalesced", |call| {
-        let costs = call.doubles(0)?.into_iter().zip(call.doubles(1)?);
-        let verdicts = costs.map(|(cost, ideal)| Some(is_uncoalesced(cost?, ideal?)));
-        Ok(Arc::new(BooleanArray::from_iter(verdicts)))
+        let (costs, ideals) = (call.doubles(0)?, call.doubles(1)?);
+        let verdicts = BooleanArray::from_binary(&costs, &ideals, is_uncoalesced);
+        Ok(Arc::new(verdicts))
+    }),
+    ("loop_weight", |call| {
+        let weight = |depth: Option<i64>| match depth.unwrap_or(0) {
+            depth @ 0..21 => (1_i64 << (3 * depth)) as f64,
+            depth => 8_f64.powf(depth as f64),
+        };
+        let depths = call.column(0)?;
+        Ok(Arc::new(Float64Array::from_iter_values(
+            depths.iter().map(weight),
+        )))
     }),
     ("unit_cycles", |call| {
         let named = |name: &str| Category::from_name(name).ok_or("no such category of instruction");
         let categories = call.texts(0, named)?;
         let columns = [call.column(1)?, call.column(2)?, call.column(3)?];
-        let cycles = |row: usize| {
-            let [width, flops, sm] =
-                (columns.each_ref()).map(|it| it.is_valid(row).then(|| it.value(row)));
-            Some(unit_cycles(categories[row]?, width, flops, sm))
+        let at = |column: usize, row| {
+            (columns[column].is_valid(row)).then(|| columns[column].value(row))
         };
-        Ok(Arc::new(Int64Array::from_iter((0..call.rows).map(cycles))))
+        let cycles = |(row, category): (usize, &Option<Category>)| {
+            category.map_or(0, |it| unit_cycles(it, at(0, row), at(1, row), at(2, row)))
+        };
+        let cycles = Vec::from_iter(categories.iter().enumerate().map(cycles));
+        let is_known = BooleanBuffer::collect_bool(call.rows, |row| categories[row].is_some());
+        Ok(Arc::new(Int64Array::new(
+            cycles.into(),
+            Some(is_known.into()),
+        )))
     }),
 ];
 

@@ -97,6 +97,13 @@ create function is_uncoalesced(
   ideal double
 );
 
+-- How often code is taken to run where nothing has counted it: 8 times for each loop around it.
+-- example: select loop_weight(2)
+create function loop_weight(
+  -- As in `instructions`. NULL counts as 0.
+  loop_depth bigint
+);
+
 -- Roughly for how many cycles one instruction of a warp keeps its unit busy. A global access takes 4 for each
 -- byte of a thread, a shared one 1 and a local one 2; a matrix product takes 1 for 16 `flops`; TMA takes 64,
 -- a barrier 16, a special function 8, and FP64 4 or 64 by the GPU. All else takes 1.

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 
 pub use bind::Call;
 pub use header::{Kind, Param, Query};
@@ -58,14 +58,14 @@ impl Call {
     /// The stock query that provides a table, the last by name if several do.
     pub fn provider_of(table: &str) -> Option<Self> {
         static PROVIDERS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-            let provided = |name| {
-                let text = FILES.get_file(format!("{name}.sql"))?.contents_utf8()?;
+            let provided = |(name, file): (_, &'static File)| {
+                let text = file.contents_utf8()?;
                 let mut header = text.lines().take_while(|line| line.starts_with("--"));
                 let table =
                     header.find_map(|line| line.strip_prefix("-- provides: ")?.split(' ').next());
                 Some((table?, name))
             };
-            stock_names().into_iter().filter_map(provided).collect()
+            stock_files().into_iter().filter_map(provided).collect()
         });
         let query = Query::stock(PROVIDERS.get(table)?).ok()?;
         let (_, arguments) = query.provides.clone()?;
@@ -75,17 +75,18 @@ impl Call {
 
 /// The names of the stock queries, those outside any folder first. A folder holds one command's.
 pub fn stock_names() -> Vec<&'static str> {
-    let (mut names, mut folders) = (Vec::new(), vec![&FILES]);
+    stock_files().into_iter().map(|(name, _)| name).collect()
+}
+
+fn stock_files() -> Vec<(&'static str, &'static File<'static>)> {
+    let (mut files, mut folders) = (Vec::new(), vec![&FILES]);
     while let Some(folder) = folders.pop() {
-        names.extend(
-            folder
-                .files()
-                .filter_map(|file| file.path().to_str()?.strip_suffix(".sql")),
-        );
+        let named = |file: &'static File| Some((file.path().to_str()?.strip_suffix(".sql")?, file));
+        files.extend(folder.files().filter_map(named));
         folders.extend(folder.dirs());
     }
-    names.sort_by_key(|name| (name.contains('/'), *name));
-    names
+    files.sort_by_cached_key(|&(name, _)| (name.contains('/'), name));
+    files
 }
 
 #[cfg(test)]

@@ -13,13 +13,7 @@ pub(super) static TABLE: Table = Table::Functions {
         columns: columns! { |f, _|
             stub: stub::is_stub(f),
             stub_kind: stub::kind(f),
-            is_twin: f.is_twin(),
             binding: f.sass().and_then(|(cubin, info)| cubin.elf.symbols[info.symbol].binding()),
-            translation_unit: {
-                struct Unit(Option<String>);
-                let unit = (f.image.memo).get_or_compute(|| Unit(f.image.translation_unit()));
-                unit.0.as_ref()
-            },
             language: language(f),
             code_hash: super::kernels::hash(f, Sameness::Exact),
             frame: f.info().and_then(|info| info.frame),

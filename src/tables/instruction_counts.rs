@@ -25,8 +25,8 @@ pub(super) static TABLE: Table = Table::Functions {
             flops: row.count.operation.flops,
             is_fp8: row.count.operation.is_fp8,
             instrs: row.count.instrs,
-            runs: super::source::runs(f, 0).map(|_| f64::from(row.count.runs) / f64::from(row.count.instrs)),
-            pc: f.info().map(|_| pc_of(row.count.first)),
+            runs: row.has_runs.then(|| f64::from(row.count.runs) / f64::from(row.count.instrs)),
+            pc: row.has_pc.then(|| pc_of(row.count.first)),
             source_file: location(f, row).map(|it| it.file),
             line: location(f, row).map(|it| it.line),
         },
@@ -37,6 +37,8 @@ struct Row {
     count: Count,
     /// SASS finds its line by its address.
     in_ptx: Option<ptx::Location>,
+    has_pc: bool,
+    has_runs: bool,
 }
 
 fn of_sass(function: &Launched) -> Option<Vec<Row>> {
@@ -45,23 +47,20 @@ fn of_sass(function: &Launched) -> Option<Vec<Row>> {
     let is_own = |pc| (function.subroutine(pc)).is_some_and(|name| !is_builtin(&name));
     let runs = (0..analysis.code.len())
         .map_while(|at| Some(function.runs(&function.launch, pc_of(at))? as f32));
-    let counts = census::of_sass(
-        &analysis,
-        spills.map(|site| site.pc),
-        is_own,
-        &Vec::from_iter(runs),
-    );
+    let runs = Vec::from_iter(runs);
+    let counts = census::of_sass(&analysis, spills.map(|site| site.pc), is_own, &runs);
     function.known(analysis.loops());
     if let Some(unknown) = counts.iter().find(|count| count.is_unknown()) {
         function.known::<()>(Err(Obstacle::UnknownEncoding(unknown.first)));
     }
-    let in_ptx = None;
-    Some(
-        counts
-            .into_iter()
-            .map(|count| Row { count, in_ptx })
-            .collect(),
-    )
+    let (has_pc, has_runs) = (function.info().is_some(), !runs.is_empty());
+    let row = |count| Row {
+        count,
+        in_ptx: None,
+        has_pc,
+        has_runs,
+    };
+    Some(counts.into_iter().map(row).collect())
 }
 
 fn of_ptx(function: &Launched) -> Option<Vec<Row>> {
@@ -81,6 +80,8 @@ fn of_ptx(function: &Launched) -> Option<Vec<Row>> {
     let row = |count: Count| Row {
         count,
         in_ptx: places[count.first],
+        has_pc: false,
+        has_runs: false,
     };
     Some(census::of_ptx(&code).into_iter().map(row).collect())
 }

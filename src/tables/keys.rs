@@ -64,6 +64,12 @@ impl Parent for Launched {
             "template" => |f| f.name().template().into(),
             "match_key" => |f| f.name().match_key().into(),
             "is_kernel" => |f| f.is_kernel().into(),
+            "is_twin" => |f| f.is_twin().into(),
+            "translation_unit" => |f| {
+                struct Unit(Option<String>);
+                let unit = (f.image.memo).get_or_compute(|| Unit(f.image.translation_unit()));
+                unit.0.as_ref().into()
+            },
             "code_size" => |f| f.code_size().into(),
             "size" => |f| f.image.layout().total(f.index, |part| part.size).into(),
             "file_size" => |f| f.image.layout().total(f.index, |it| it.file_size).into(),

@@ -20,6 +20,7 @@ use crate::ingest::{LaunchOptions, ListingResources, OpenFunction, OpenImage, Re
 use crate::names::NamePattern;
 
 const ROWS_PER_BATCH: usize = 32 << 10;
+const CODE_PER_RUN: usize = 1 << 20;
 
 /// What the scope asks of a scan.
 #[derive(Clone, Default)]
@@ -167,6 +168,17 @@ impl Job for Pipeline {
         match self.table {
             Table::Functions { bytes_per_row, .. } => bytes_per_row * ROWS_PER_BATCH,
             _ => usize::MAX,
+        }
+    }
+
+    /// Rows that look at no code cost less than sharing them out would.
+    fn code_per_run(&self) -> usize {
+        let own = self.table.column_names();
+        let has_only_keys = self.row_filters.is_empty()
+            && (self.schema.fields().iter()).all(|it| !own.contains(&it.name().as_str()));
+        match self.table {
+            Table::Functions { rows, .. } if has_only_keys && rows.are_bare() => usize::MAX,
+            _ => CODE_PER_RUN,
         }
     }
 

@@ -23,6 +23,11 @@ pub struct Rows<P: 'static, R: 'static> {
 pub trait RowSource<P>: Sync {
     fn column_names(&self) -> Vec<&'static str>;
 
+    /// Whether a row is nothing but its parent.
+    fn are_bare(&self) -> bool {
+        false
+    }
+
     /// The columns in `schema` of the rows that pass every filter.
     fn batch(&self, parents: &[P], filters: &[Filter], schema: &SchemaRef) -> Result<RecordBatch>;
 }
@@ -30,6 +35,10 @@ pub trait RowSource<P>: Sync {
 impl<P: Parent, R> RowSource<P> for Rows<P, R> {
     fn column_names(&self) -> Vec<&'static str> {
         self.columns.iter().map(|&(name, _)| name).collect()
+    }
+
+    fn are_bare(&self) -> bool {
+        size_of::<R>() == 0
     }
 
     fn batch(&self, parents: &[P], filters: &[Filter], schema: &SchemaRef) -> Result<RecordBatch> {

@@ -18,6 +18,8 @@ use crate::ingest::{OpenImage, Reader, ScanProgress};
 
 /// Images differ in size, so threads need some slack to stay busy behind a large one.
 const TASKS_PER_THREAD: usize = 4;
+/// Those that give few rows hold little while they wait their turn.
+const LIGHT_TASKS_PER_THREAD: usize = 16;
 /// A library's largest images come in a row, one for each target, and must not all be open at once.
 const OPEN_BYTES_PER_THREAD: u32 = 48 << 20;
 /// A task and its batch cost more than unpacking a small image does, so those share one.
@@ -31,9 +33,6 @@ const MOST_CODE_PER_TASK: usize = 64 << 20;
 pub trait Job: Send + Sync + 'static {
     type Output: Send + 'static;
 
-    /// One thread does this much code at a time, and holds all that it works out of it.
-    const CODE_PER_RUN: usize = 1 << 20;
-
     /// What the images themselves give, and their functions that are left to do.
     fn open(&self, images: &[Arc<OpenImage>]) -> Result<(Option<Self::Output>, Vec<Launched>)>;
 
@@ -41,6 +40,9 @@ pub trait Job: Send + Sync + 'static {
 
     /// About how much code gives as much output as one task should hold.
     fn code_bytes_per_task(&self) -> usize;
+
+    /// One thread does this much code at a time, and holds all that it works out of it.
+    fn code_per_run(&self) -> usize;
 }
 
 /// What opening images leaves to do.
@@ -58,10 +60,14 @@ pub fn spread<J: Job>(
 ) -> BoxStream<'static, Result<J::Output>> {
     let (code_bytes, threads) = (job.code_bytes_per_task(), rayon::current_num_threads());
     let total = bytes_of(&images);
+    let tasks = match code_bytes > MOST_CODE_PER_TASK {
+        true => LIGHT_TASKS_PER_THREAD,
+        false => TASKS_PER_THREAD,
+    };
     let (window, code_bytes, together) = match is_limited {
-        true => (1, code_bytes.min(J::CODE_PER_RUN), 0),
+        true => (1, code_bytes.min(job.code_per_run()), 0),
         false => (
-            TASKS_PER_THREAD * threads,
+            tasks * threads,
             code_bytes.min(MOST_CODE_PER_TASK),
             MOST_BYTES_TOGETHER.min(total / (LEAST_TASKS_IN_ALL * threads as u64)),
         ),
@@ -134,7 +140,7 @@ fn open<J: Job>(
 }
 
 fn in_runs<J: Job>(job: &J, functions: Vec<Launched>) -> Result<Vec<J::Output>> {
-    (split(functions, J::CODE_PER_RUN, |it| it.code_size()).into_par_iter())
+    (split(functions, job.code_per_run(), |it| it.code_size()).into_par_iter())
         .with_max_len(1)
         .map(|run| job.of_functions(&run))
         .collect()
@@ -174,4 +180,15 @@ pub async fn in_background<T: Send + 'static>(
             "a bug in cuxray stopped this query; please report it"
         ))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_holds_what_fits_or_one_item_that_does_not() {
+        let runs = split(vec![4, 6, 1, 30, 2, 2, 7], 10, |&it| it);
+        assert_eq!(runs, [vec![4, 6], vec![1], vec![30], vec![2, 2], vec![7]]);
+    }
 }

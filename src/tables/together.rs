@@ -126,7 +126,9 @@ impl Job for Pass {
     type Output = Batches;
 
     /// Each run gives some hundreds of arrays, so short ones would be dear.
-    const CODE_PER_RUN: usize = 3 << 20;
+    fn code_per_run(&self) -> usize {
+        3 << 20
+    }
 
     fn open(&self, images: &[Arc<OpenImage>]) -> Result<(Option<Batches>, Vec<Launched>)> {
         let (mut all, mut launched) = (Vec::new(), Vec::new());

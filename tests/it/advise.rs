@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, assert_has, cuxray, root, rows, words};
+use crate::support::{Scratch, assert_has, cuxray, read, root, rows, words};
 
 const RULES: &str = "advise/rules.fatbin";
 
@@ -54,6 +54,37 @@ fn the_rules_share_their_scans() {
         " 1 images read, 1 functions",
     );
     assert_has(&stats("select count(*) from loads"), " 1 images read");
+}
+
+#[test]
+fn a_library_that_is_judged_in_parts_has_the_findings_of_each_of_its_images() {
+    // Enough rows for three parts.
+    const COPIES: usize = 700;
+    let folder = Scratch::new();
+    let many = folder.write("many.fatbin", read(RULES).repeat(COPIES));
+    let findings = |input: &str, copies: usize| {
+        let count = format!("count(*) / {copies}.0 as found");
+        let query = format!(
+            "select name, rule, score, pc, {count} from findings group by all order by 1, 2, 3, 4"
+        );
+        rows(["sql", &query, input])
+    };
+    assert_eq!(findings(&many, COPIES), findings(RULES, 1));
+}
+
+#[test]
+fn like_findings_on_two_lines_of_ptx_are_both_listed() {
+    let widened = |n| {
+        let product = format!("mul.f64 %fd{n}, %fd0, 0d3FB999999999999A");
+        format!(".loc 1 {n} 1\ncvt.f64.f32 %fd0, %f0;\n{product};\ncvt.rn.f32.f64 %f{n}, %fd{n};\n")
+    };
+    let head = ".version 8.0\n.target sm_80\n.file 1 \"two.cu\"\n.entry two() {";
+    let (_folder, ptx) = file(
+        "two.ptx",
+        &format!("{head}\n{}{}ret;\n}}", widened(3), widened(4)),
+    );
+    let lines = Vec::from_iter(rows(["advise", &ptx]).iter().map(|row| row["line"].clone()));
+    assert_eq!(lines, [3, 4]);
 }
 
 #[test]

@@ -21,10 +21,10 @@ pub fn uses_dynamic_shared(
     fixed: Range<i64>,
     may_add_constants: bool,
 ) -> bool {
-    thread_local!(static KNOWN: RefCell<ByShape<bool>> = RefCell::default());
+    thread_local!(static KNOWN: RefCell<ByShape<Addressing>> = RefCell::default());
     let (code, size) = (&analysis.code, fixed.end - fixed.start);
-    let may_address = analysis.by_shape(&KNOWN, |index| {
-        code.instruction(index).is_none_or(|it| may_address(&it))
+    let addressing = analysis.by_shape(&KNOWN, |index| {
+        (code.instruction(index)).map_or(Addressing::Perhaps, |it| Addressing::of(&it))
     });
     let constants = may_add_constants.then(|| constants(code));
     // Each with where the static variables end for it: a sum holds an offset, and a constant an address.
@@ -42,11 +42,12 @@ pub fn uses_dynamic_shared(
     let (mut in_addresses, mut escapes) = (Sources([[false; _]; _]), false);
     for index in (0..code.len()).rev() {
         // Decoding is dear, and most instructions only compute data.
-        if !may_address[index]
-            && code
-                .word(index)
-                .is_some_and(|it| !in_addresses.may_be_result_of(it))
-        {
+        let may_matter = |word: Word| match addressing[index] {
+            Addressing::Perhaps => true,
+            Addressing::ByConstant if may_name_window(word, code.sm()) => true,
+            _ => in_addresses.may_be_result_of(word),
+        };
+        if !code.word(index).is_none_or(may_matter) {
             continue;
         }
         let Some(instruction) = code.instruction(index) else {
@@ -83,12 +84,34 @@ fn is_access(instruction: &Instruction) -> bool {
     Space::of(instruction.opcode) == Some(Space::Shared) || instruction.opcode == "LDGSTS"
 }
 
-/// Whether any instruction of its shape may access shared memory, or hide an address of it.
-fn may_address(instruction: &Instruction) -> bool {
-    let mut values = instruction.operands.iter().map(|it| it.value);
-    is_access(instruction)
-        || hides_address(instruction)
-        || values.any(|it| matches!(it, Value::Name(_) | Value::Constant { .. }))
+/// Whether an instruction of some shape accesses shared memory, or hides an address of it.
+#[derive(Clone, Copy)]
+enum Addressing {
+    Never,
+    /// Only if its constant is the right one.
+    ByConstant,
+    Perhaps,
+}
+
+impl Addressing {
+    fn of(instruction: &Instruction) -> Self {
+        let values = || instruction.operands.iter().map(|it| it.value);
+        if is_access(instruction)
+            || hides_address(instruction)
+            || values().any(|it| matches!(it, Value::Name(_)))
+        {
+            Self::Perhaps
+        } else if values().any(|it| matches!(it, Value::Constant { .. })) {
+            Self::ByConstant
+        } else {
+            Self::Never
+        }
+    }
+}
+
+/// Before sm_100, every form has the number of its constant's word at bit 40.
+fn may_name_window(word: Word, sm: u32) -> bool {
+    sm >= 100 || word.bits(40, 14) == SHARED_WINDOW as u64 / 4
 }
 
 /// Whether each general register's value goes into a later shared address, and each uniform one's.

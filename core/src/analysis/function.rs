@@ -106,11 +106,11 @@ impl<'a> Analysis<'a> {
     }
 
     /// For each instruction, what `holds` says of it or of another of its shape.
-    pub(super) fn by_shape(
+    pub(super) fn by_shape<T: Copy>(
         &self,
-        known: &'static LocalKey<RefCell<ByShape<bool>>>,
-        holds: impl Fn(usize) -> bool,
-    ) -> Vec<bool> {
+        known: &'static LocalKey<RefCell<ByShape<T>>>,
+        holds: impl Fn(usize) -> T,
+    ) -> Vec<T> {
         known.with_borrow_mut(|known| {
             let mut known = known.of(self.shapes());
             Vec::from_iter((0..self.code.len()).map(|index| *known.get(index, || holds(index))))

@@ -161,20 +161,30 @@ impl<'a> Nest<'a> {
             nodes: (0..cfg.blocks().len()).map(node).collect(),
             incoming: Vec::with_capacity(2 * cfg.blocks().len()),
         };
-        let (mut edges, mut pending) = (forward_edges(cfg), Vec::new());
+        let (mut edges, mut pending) = (cross_edges(cfg), Vec::new());
         for &block in cfg.preorder().iter().rev() {
             let Some(visit) = cfg.visit(block) else {
                 continue;
             };
             // An edge can lie in a loop only if the header is an ancestor of both its ends.
+            let is_below = |it: Visit| it.first != visit.first && visit.covers(it.first);
+            for &to in cfg.successors(block) {
+                if cfg.visit(to).is_some_and(is_below) {
+                    nest.admit(block, to);
+                }
+            }
             while let Some((_, from, to)) = edges.pop_if(|edge| edge.0 == visit.first) {
-                let to = nest.find(to);
-                let next = nest.nodes[to].incoming.replace(nest.incoming.len());
-                nest.incoming.push((from, next));
+                nest.admit(from, to);
             }
             nest.collapse(block, visit, &mut pending);
         }
         nest
+    }
+
+    fn admit(&mut self, from: usize, to: usize) {
+        let to = self.find(to);
+        let next = self.nodes[to].incoming.replace(self.incoming.len());
+        self.incoming.push((from, next));
     }
 
     /// Walks back from the edges that return to `header`, and merges all it meets into that block.
@@ -218,9 +228,10 @@ fn widen(span: (usize, usize), other: (usize, usize)) -> (usize, usize) {
     (span.0.min(other.0), span.1.max(other.1))
 }
 
-/// Each edge that does not lead to an ancestor, as `(preorder place of the ends' nearest common ancestor, from, to)`, sorted.
-fn forward_edges(cfg: &Cfg) -> Vec<(usize, usize, usize)> {
-    let mut edges = Vec::with_capacity(2 * cfg.blocks().len());
+/// Each edge that leads to neither an ancestor nor a descendant, as `(preorder place of the ends' nearest common
+/// ancestor, from, to)`, sorted.
+fn cross_edges(cfg: &Cfg) -> Vec<(usize, usize, usize)> {
+    let mut edges = Vec::new();
     let mut ancestors = Vec::<Visit>::with_capacity(cfg.blocks().len());
     for &from in cfg.preorder() {
         let Some(visit) = cfg.visit(from) else {
@@ -232,7 +243,7 @@ fn forward_edges(cfg: &Cfg) -> Vec<(usize, usize, usize)> {
         {}
         ancestors.push(visit);
         for &to in cfg.successors(from) {
-            let Some(target) = cfg.visit(to).filter(|target| !target.covers(visit.first)) else {
+            let Some(target) = cfg.visit(to).filter(|target| target.last < visit.first) else {
                 continue;
             };
             let shared = ancestors.partition_point(|ancestor| ancestor.first <= target.first);

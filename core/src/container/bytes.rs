@@ -4,17 +4,19 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use super::mapped::Map;
+use super::pool::{self, Buffer};
 
 enum Owner {
     Mapped(Map),
     Heap(Vec<u8>),
+    Pooled(Option<Buffer>),
     Static(&'static [u8]),
 }
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        if let Self::Heap(buffer) = self {
-            super::pool::give_back(std::mem::take(buffer));
+        if let Self::Pooled(buffer) = self {
+            buffer.take().into_iter().for_each(pool::give_back);
         }
     }
 }
@@ -31,6 +33,11 @@ impl Bytes {
         Self { owner, range }
     }
 
+    /// The start of a buffer, which returns to its pool when they are dropped.
+    pub(super) fn pooled(buffer: Buffer, length: usize) -> Self {
+        Self::new(length, Owner::Pooled(Some(buffer)))
+    }
+
     pub fn slice(&self, range: Range<usize>) -> Option<Self> {
         self.get(range.clone())?;
         Some(Self {
@@ -42,7 +49,7 @@ impl Bytes {
     /// The heap that these bytes account for. A mapped file takes none.
     pub fn heap_size(&self) -> usize {
         match *self.owner {
-            Owner::Heap(_) => self.len(),
+            Owner::Heap(_) | Owner::Pooled(_) => self.len(),
             Owner::Mapped(_) | Owner::Static(_) => 0,
         }
     }
@@ -73,6 +80,7 @@ impl Deref for Bytes {
         let all: &[u8] = match &*self.owner {
             Owner::Mapped(map) => map,
             Owner::Heap(bytes) => bytes,
+            Owner::Pooled(buffer) => buffer.as_ref().map_or(&[], |it| &it.pages),
             Owner::Static(bytes) => bytes,
         };
         &all[self.range.clone()]

@@ -216,8 +216,8 @@ fn zstd_frame(stored: &[u8], size: usize) -> io::Result<Bytes> {
     thread_local!(static CONTEXT: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
     CONTEXT.with_borrow_mut(|context| {
         if let Some(mut buffer) = pool::take(size) {
-            let length = context.decompress_to_buffer(stored, &mut buffer[..size])?;
-            return Ok((Bytes::from(buffer).slice(0..length)).expect("it was written there"));
+            let length = context.decompress_to_buffer(stored, &mut buffer.pages[..size])?;
+            return Ok(Bytes::pooled(buffer, length));
         }
         let mut buffer = Vec::new();
         buffer.try_reserve_exact(size)?;

@@ -6,8 +6,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use foldhash::{HashSet, HashSetExt};
-
 use crate::binary::{overlap_too_much, range_within, text_at, u16_at, u32_at, u64_at, until_nul};
 use crate::container::{Bytes, FileKind};
 use crate::error::Fault;
@@ -259,8 +257,14 @@ impl Elf {
 
 /// Names that each start a string of their own share nothing, and can be megabytes to read.
 fn shared_lengths(table: &[u8], offsets: impl Iterator<Item = u32>) -> impl Iterator<Item = usize> {
-    let mut starts = HashSet::with_capacity(offsets.size_hint().0);
-    let mut is_own = move |at: usize| at > 0 && table.get(at - 1) == Some(&0) && starts.insert(at);
+    // A bit for each offset.
+    let mut starts = vec![0_u8; table.len() / 8 + 1];
+    let mut is_new = move |at: usize| {
+        let before = starts[at / 8];
+        starts[at / 8] |= 1 << (at % 8);
+        starts[at / 8] != before
+    };
+    let mut is_own = move |at: usize| at > 0 && table.get(at - 1) == Some(&0) && is_new(at);
     (offsets.map(|at| at as usize))
         .filter(move |&at| !is_own(at))
         .map(|at| table.get(at..).map_or(0, |name| until_nul(name).len()))

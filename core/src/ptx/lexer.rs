@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr3, memmem};
 
+use super::braces;
 use crate::binary::text;
 
 /// A position in PTX text. A token is a word (`ld.shared::cta.f32`, `%r1`), a string or one other byte.
@@ -12,8 +13,6 @@ pub struct Lexer<'a> {
     text: &'a [u8],
     token_start: usize,
     at: usize,
-    /// No quote lies between `at` and here. Strings are rare, so one search serves many blocks.
-    next_quote: usize,
 }
 
 /// By byte, whether it can be part of a word.
@@ -40,7 +39,6 @@ impl<'a> Lexer<'a> {
             text,
             token_start: at,
             at,
-            next_quote: 0,
         }
     }
 
@@ -118,21 +116,15 @@ impl<'a> Lexer<'a> {
 
     /// Moves past the `}` that closes the `{` just read. `None` if the text ends first.
     pub fn skip_block(&mut self) -> Option<()> {
-        let mut depth = 1usize;
-        while depth > 0 {
-            if self.next_quote <= self.at {
-                self.next_quote = self.search(self.at, |rest| memchr(b'"', rest));
-            }
-            let plain = &self.text[self.at..self.next_quote];
-            self.at += memchr3(b'{', b'}', b'/', plain).unwrap_or(plain.len());
+        let mut depth = 1;
+        loop {
+            self.at += braces::follow(&self.text[self.at..], &mut depth);
             match self.text[self.at..] {
-                [b'{', ..] => (depth, self.at) = (depth + 1, self.at + 1),
-                [b'}', ..] => (depth, self.at) = (depth - 1, self.at + 1),
-                [b'/', b'/' | b'*', ..] => self.skip_space_and_comments(),
+                _ if depth == 0 => return Some(()),
+                [b'/', ..] => self.skip_from_comment(),
                 _ => _ = self.next()?,
             }
         }
-        Some(())
     }
 
     /// The position of a match at or after `from`, else the text's end.

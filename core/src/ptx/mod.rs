@@ -1,5 +1,6 @@
 //! Reads PTX text. One fast scan finds the functions; their bodies are parsed only on request.
 
+mod braces;
 mod function;
 mod lexer;
 mod statements;

@@ -5,7 +5,7 @@ use super::state::Machine;
 use super::value::Value;
 use super::walk::Observer;
 use crate::analysis::ir::program::Program;
-use crate::analysis::ir::step::Step;
+use crate::analysis::ir::step::{Operation, Step};
 
 /// An address, and the threads that may use it.
 #[derive(Clone, Copy, Debug)]
@@ -31,15 +31,8 @@ impl<'a> Addresses<'a> {
             next_site: 0,
         }
     }
-}
 
-impl Observer for Addresses<'_> {
-    fn enter(&mut self, block: usize) {
-        self.next_site = self.sites_before[block] as usize;
-    }
-
-    #[inline]
-    fn run(&mut self, machine: &mut Machine, _: usize, step: &Step) {
+    fn observe(&mut self, machine: &mut Machine, step: &Step) {
         for (number, site) in step.sites().enumerate() {
             let mut active = machine.algebra.passing(machine.active, machine.guard);
             // A copy fills with zeros, and reads nothing, where its condition fails.
@@ -53,6 +46,19 @@ impl Observer for Addresses<'_> {
                 active,
             });
             self.next_site += 1;
+        }
+    }
+}
+
+impl Observer for Addresses<'_> {
+    fn enter(&mut self, block: usize) {
+        self.next_site = self.sites_before[block] as usize;
+    }
+
+    #[inline(always)]
+    fn run(&mut self, machine: &mut Machine, _: usize, step: &Step) {
+        if let Operation::Memory { .. } = step.operation {
+            self.observe(machine, step);
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::analysis::ir::program::blocks_of_call;
 use crate::analysis::ir::slice::Targets;
 use crate::analysis::{Analysis, Cfg, Entry, Obstacle};
 use crate::arch::limits::MAX_THREADS_PER_BLOCK;
-use crate::sass::{ByShape, Code, Transfer, Value};
+use crate::sass::{ByShape, Code, Transfer, Value, Word};
 use judge::Judge;
 use threads::ThreadSet;
 
@@ -194,10 +194,15 @@ impl Skip {
 
 /// Reachable or not.
 fn all<'a>(code: &'a Code) -> impl Iterator<Item = Barrier> + 'a {
-    let may_be = |&index: &usize| {
-        code.bytes().is_none() || code.word(index).is_some_and(|it| it.bits(0, 9) == BAR)
-    };
-    ((0..code.len()).filter(may_be)).filter_map(|index| barrier(code, index))
+    let (words, mut next) = (code.bytes(), 0);
+    let candidates = std::iter::from_fn(move || {
+        if let Some(words) = words {
+            next += Word::all(&words[next * Word::SIZE..]).position(|it| it.bits(0, 9) == BAR)?;
+        }
+        next += 1;
+        (next <= code.len()).then_some(next - 1)
+    });
+    candidates.filter_map(|index| barrier(code, index))
 }
 
 fn barrier(code: &Code, index: usize) -> Option<Barrier> {
@@ -340,8 +345,8 @@ fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Found, &'static str>
         (block.analysis).by_shape(&ORDERED, |index| code.opcode(index).is_some_and(is_ordered));
     let is_access = |&index: &usize| are_ordered[index] && graph.cfg.is_reachable(index);
     let accesses = Vec::from_iter((0..code.len()).filter(is_access));
-    let undecided =
-        undecided::undecided(&paths, &slice, threads, arrivals, &accesses).ok_or(INTRACTABLE)?;
+    let undecided = undecided::undecided(&paths, &slice, &judge.from_start, arrivals, &accesses)
+        .ok_or(INTRACTABLE)?;
     if partings.is_empty() {
         let skips = Vec::new();
         return Ok(Found { skips, undecided });

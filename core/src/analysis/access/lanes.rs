@@ -35,8 +35,16 @@ impl Lanes {
 }
 
 /// An operation, the numbers of its arguments, and last a bit for each that is stored.
-#[derive(PartialEq, Eq)]
+#[derive(Eq)]
 struct Application(TypeId, [u32; MOST_ARGUMENTS + 1]);
+
+/// The derived one loads the numbers together just after they were stored apart, which stalls.
+impl PartialEq for Application {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 && self.1.iter().zip(&other.1).all(|(a, b)| a == b)
+    }
+}
 
 /// In fewer steps than the derived one takes.
 impl Hash for Application {

@@ -154,7 +154,7 @@ impl Block<'_> {
     fn slice(&self, targets: Targets) -> Option<Slice> {
         Slice::new(
             self.graph.program,
-            self.graph.cfg,
+            (self.graph.cfg, self.graph.loops),
             self.graph.order,
             targets,
         )

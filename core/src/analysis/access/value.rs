@@ -13,6 +13,8 @@ pub struct Loss {
 
 /// A number that is unknown, but the same in all lanes of a warp.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+// A walk keeps millions of values, each with two.
+#[repr(Rust, packed(4))]
 pub struct Symbol {
     /// A random stand-in that goes through the same sums and products, so that `x + n - n` is `x`.
     pub id: u64,

@@ -105,6 +105,10 @@ struct Edge {
 struct Visit {
     /// For the head of a loop: all that has arrived so far, and the threads that have.
     head: Option<(SavedId, Lanes)>,
+    /// For the head of a loop: how threads entered it, as of a time on [`Walk::clock`].
+    entry: (Option<Edge>, usize),
+    /// When it last ran.
+    time: usize,
     /// `None` if only the next block follows, and can find the state still in the machine.
     after: Option<SavedId>,
     /// To the next block, and to where the block jumps.
@@ -124,6 +128,11 @@ pub struct Walk<'a> {
     saved: &'a mut Saved,
     /// The block whose final state the machine holds.
     held: Option<usize>,
+    /// The same while that state lies aside, which is cheaper than to restore it.
+    held_aside: Option<usize>,
+    aside: Vec<CellId>,
+    /// How many blocks have run.
+    clock: usize,
     /// Room for a second state.
     spare: Vec<CellId>,
     /// Room for the slots in which two states differ.
@@ -164,6 +173,9 @@ impl<'a> Walk<'a> {
             visits: cfg.blocks().iter().map(|_| Visit::default()).collect(),
             saved,
             held: None,
+            held_aside: None,
+            aside: Vec::new(),
+            clock: 0,
             spare: Vec::new(),
             differing: Vec::new(),
             forks: Vec::new(),
@@ -251,7 +263,8 @@ impl<'a> Walk<'a> {
                 unsaved => *unsaved = Some(self.saved.add(&self.machine.state)),
             }
         }
-        self.held = Some(number);
+        self.clock += 1;
+        (self.held, self.visits[number].time) = (Some(number), self.clock);
         (self.machine.bytes() <= MOST_BYTES).then_some(())
     }
 
@@ -353,7 +366,12 @@ impl<'a> Walk<'a> {
                 }
             });
         }
-        let writes = summary.writes.iter().copied().filter(is_in_state);
+        let writes = self
+            .program
+            .written_by_call(callee)
+            .iter()
+            .copied()
+            .filter(is_in_state);
         writes.for_each(|slot| machine.forget(slot, divergence));
     }
 }

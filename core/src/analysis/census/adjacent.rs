@@ -62,6 +62,9 @@ pub fn mark(operations: &mut [Operation], code: &Code, cfg: &Cfg, loops: &Loops)
                 }
                 earlier.push(load);
             }
+            if earlier.is_empty() {
+                continue;
+            }
             for written in code.registers(index).iter().flat_map(|it| it.writes.iter()) {
                 earlier.retain(|it| it.address.base != Some(written));
             }

@@ -1,6 +1,6 @@
 //! What the control flow says about operations, in SASS and PTX alike.
 
-use super::operation::{Category, Detail, Idiom, Operation, Role};
+use super::operation::{Category, Detail, Idiom, Kinds, Operation, Role};
 use crate::analysis::{Cfg, Loops};
 use crate::sass::{Transfer, index_of};
 
@@ -9,10 +9,14 @@ const LONGEST_WAIT: usize = 12;
 /// The bounds on the length of the argument reduction in `sinf`, `cosf` and `tanf`.
 const REDUCTION_LENGTH: std::ops::Range<usize> = 30..400;
 
-pub fn mark(operations: &mut [Operation], cfg: &Cfg, loops: &Loops) {
+pub fn mark(operations: &mut [Operation], kinds: Kinds, cfg: &Cfg, loops: &Loops) {
     mark_back_edges(operations, cfg, loops);
-    mark_waits(operations, cfg, loops);
-    mark_loads_before_grid_wait(operations, cfg);
+    if kinds.has_detail(Detail::Poll) {
+        mark_waits(operations, cfg, loops);
+    }
+    if kinds.has_detail(Detail::GridWait) {
+        mark_loads_before_grid_wait(operations, cfg);
+    }
 }
 
 /// For arguments beyond 105615, `sinf` and its kin take a long way round that ends in a conversion
@@ -63,9 +67,6 @@ fn mark_waits(operations: &mut [Operation], cfg: &Cfg, loops: &Loops) {
 /// Marks the loads that no path waits for the previous grid before, and that a wait can follow.
 fn mark_loads_before_grid_wait(operations: &mut [Operation], cfg: &Cfg) {
     let is_wait = |operation: &Operation| operation.detail == Some(Detail::GridWait);
-    if !operations.iter().any(is_wait) {
-        return;
-    }
     let range = |block: usize| cfg.blocks()[block].instructions.clone();
     let waiting: Vec<_> = (0..cfg.blocks().len())
         .filter(|&block| operations[range(block)].iter().any(is_wait))

@@ -40,13 +40,12 @@ impl Count {
 }
 
 /// Counts the reachable instructions, in order of their first.
-fn count(operations: &mut [Operation], graph: Option<(&Cfg, &Loops)>, runs: &[f32]) -> Vec<Count> {
+fn count(operations: &[Operation], graph: Option<(&Cfg, &Loops)>, runs: &[f32]) -> Vec<Count> {
     let mut tally = Tally::new(runs);
     let Some((cfg, loops)) = graph else {
         tally.add(operations, 0..operations.len(), None, None);
         return tally.counts;
     };
-    context::mark(operations, cfg, loops);
     for (number, block) in cfg.blocks().iter().enumerate() {
         if cfg.routine(number).is_some() {
             let (in_loop, loop_depth) = (loops.innermost(number), Some(loops.depth(number)));

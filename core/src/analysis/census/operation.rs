@@ -145,3 +145,35 @@ impl Operation {
         Self { is_fp8, ..product }
     }
 }
+
+/// The categories and details that some operations have. A pass for what they lack can be left out.
+#[derive(Clone, Copy)]
+pub struct Kinds {
+    categories: u32,
+    details: u32,
+}
+
+impl Kinds {
+    pub fn of(operations: &[Operation]) -> Self {
+        let (mut categories, mut details) = (0, 0);
+        for operation in operations {
+            categories |= 1 << operation.category as u8;
+            details |= 1
+                << operation
+                    .detail
+                    .map_or(Detail::ALL.len() as u8, |it| it as u8);
+        }
+        Self {
+            categories,
+            details,
+        }
+    }
+
+    pub fn has(self, category: Category) -> bool {
+        self.categories >> category as u8 & 1 == 1
+    }
+
+    pub fn has_detail(self, detail: Detail) -> bool {
+        self.details >> detail as u8 & 1 == 1
+    }
+}

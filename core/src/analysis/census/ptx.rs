@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::quality::RandomState;
 
 use super::doubles::{Origin, Origins};
-use super::operation::{Category, Detail, Operation};
+use super::operation::{Category, Detail, Kinds, Operation};
 use super::{Count, context, count};
 use crate::analysis::{Cfg, Links, Loops};
 use crate::ptx::Instruction;
@@ -21,7 +21,7 @@ const MOST_REMEMBERED: usize = 1 << 14;
 pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
     let mut operations = classify_all(code);
     let Some(cfg) = graph(code) else {
-        return count(&mut operations, None, &[]);
+        return count(&operations, None, &[]);
     };
     let loops = Loops::new(&cfg);
     if operations.iter().any(|it| it.category == Category::Fp64) {
@@ -35,7 +35,9 @@ pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
         }
         mark_floats_via_doubles(&mut operations, code, &cfg, &loops);
     }
-    count(&mut operations, Some((&cfg, &loops)), &[])
+    let kinds = Kinds::of(&operations);
+    context::mark(&mut operations, kinds, &cfg, &loops);
+    count(&operations, Some((&cfg, &loops)), &[])
 }
 
 fn classify_all(code: &[Instruction]) -> Vec<Operation> {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::doubles::{Origin, Origins, edits_bits};
-use super::operation::{Category, Detail, Idiom, Operation, Role};
+use super::operation::{Category, Detail, Idiom, Kinds, Operation, Role};
 use super::{Count, adjacent, context, count};
 use crate::analysis::{Analysis, Cfg, Loops};
 use crate::sass::{
@@ -35,18 +35,24 @@ pub fn of_sass(
             operation.idiom = Some(Idiom::Spill);
         }
     }
-    mark_indexed_locals(&mut operations, code);
-    mark_lone_wgmmas(&mut operations, code);
+    let kinds = Kinds::of(&operations);
+    if kinds.has(Category::LocalLoad) || kinds.has(Category::LocalStore) {
+        mark_indexed_locals(&mut operations, code);
+    }
+    if kinds.has_detail(Detail::Wgmma) {
+        mark_lone_wgmmas(&mut operations, code);
+    }
     let Ok((cfg, loops)) = analysis.loops() else {
-        return count(&mut operations[..code.unpadded_len()], None, runs);
+        return count(&operations[..code.unpadded_len()], None, runs);
     };
     mark_compilers_routines(&mut operations, cfg, is_own);
     adjacent::mark(&mut operations, code, cfg, loops);
-    if operations.iter().any(|it| it.category == Category::Fp64) {
+    if kinds.has(Category::Fp64) {
         mark_argument_reductions(&mut operations, code, cfg);
         mark_floats_via_doubles(&mut operations, code, cfg, loops);
     }
-    count(&mut operations, Some((cfg, loops)), runs)
+    context::mark(&mut operations, kinds, cfg, loops);
+    count(&operations, Some((cfg, loops)), runs)
 }
 
 fn classify(code: &Code, index: usize) -> Option<Operation> {

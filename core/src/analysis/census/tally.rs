@@ -56,17 +56,20 @@ impl<'a> Tally<'a> {
                     *recent = (key, place);
                 }
             }
-            let runs = self.runs.get(first).copied().unwrap_or(0.0);
-            match self.counts.get_mut(place) {
-                Some(count) => (count.instrs, count.runs) = (count.instrs + 1, count.runs + runs),
-                None => self.counts.push(Count {
+            if place == self.counts.len() {
+                self.counts.push(Count {
                     operation: *operation,
                     in_loop,
                     loop_depth,
-                    instrs: 1,
-                    runs,
+                    instrs: 0,
+                    runs: 0.0,
                     first,
-                }),
+                });
+            }
+            let count = &mut self.counts[place];
+            count.instrs += 1;
+            if let Some(runs) = self.runs.get(first) {
+                count.runs += runs;
             }
         }
     }

@@ -26,15 +26,14 @@ pub struct Program<'a> {
     pub aliases_stack: bool,
     /// For all that a walk does besides running instructions.
     pub effort: Effort,
-    /// By place in [`Cfg::entries`].
-    summaries: Vec<OnceCell<Summary>>,
+    /// By place in [`Cfg::entries`], with what the routine writes. Of most, nothing more is asked.
+    summaries: Vec<(OnceCell<Vec<Slot>>, OnceCell<Summary>)>,
 }
 
 /// What a call to a routine in the same section does, that routine's own calls included.
 #[derive(Default)]
 pub struct Summary {
     pub reads: Vec<Slot>,
-    pub writes: Vec<Slot>,
     /// Whether lanes that pass the same arguments get the same results.
     pub is_pure: bool,
 }
@@ -49,23 +48,23 @@ impl<'a> Program<'a> {
         let (mut sites, mut sites_before, mut accessing_blocks) = (vec![], vec![], vec![]);
         let (mut stack_end, mut reads_y_or_z, mut may_alias) = (0, false, false);
         sites_before.reserve_exact(cfg.blocks().len());
-        for (number, block) in cfg.blocks().iter().enumerate() {
-            let before = sites.len();
-            sites_before.push(before as u32);
-            if cfg.routine(number).is_none() {
+        for index in steps.notable() {
+            let Some(block) = cfg.block_of(index).filter(|&it| cfg.routine(it).is_some()) else {
                 continue;
+            };
+            sites_before.resize(block + 1, sites.len() as u32);
+            let step = steps.step(index);
+            stack_end = stack_end.max(step.results.of(steps.word(index)).end);
+            reads_y_or_z |= step.reads_y_or_z();
+            may_alias |= step.may_alias_stack();
+            for _ in step.sites() {
+                sites.push(index as u32);
+                if accessing_blocks.last() != Some(&block) {
+                    accessing_blocks.push(block);
+                }
             }
-            may_alias |= block.flow.transfer == Transfer::OpaqueCall;
-            let wirings = steps.wirings(block.instructions.clone());
-            for (index, _, word) in wirings.filter(|(_, wiring, _)| wiring.is_notable) {
-                let step = steps.step(index);
-                stack_end = stack_end.max(step.results.of(word).end);
-                reads_y_or_z |= step.reads_y_or_z();
-                may_alias |= step.may_alias_stack();
-                sites.extend(step.sites().map(|_| index as u32));
-            }
-            accessing_blocks.extend((sites.len() > before).then_some(number));
         }
+        sites_before.resize(cfg.blocks().len(), sites.len() as u32);
         let mut program = Self {
             code,
             cfg,
@@ -77,15 +76,21 @@ impl<'a> Program<'a> {
             reads_y_or_z,
             aliases_stack: false,
             effort: Effort::for_code(code.len()),
-            summaries: cfg.entries().iter().map(|_| OnceCell::new()).collect(),
+            summaries: cfg.entries().iter().map(|_| Default::default()).collect(),
         };
         // Without a slot of the stack there is nothing to spoil.
-        program.aliases_stack = may_alias && stack_end > STACK && program.forms_stack_pointer();
+        program.aliases_stack = stack_end > STACK
+            && (may_alias || program.calls_out(cfg.reverse_postorder()))
+            && program.forms_stack_pointer();
         Ok(program)
     }
 
     pub(crate) fn len(&self) -> usize {
         self.code.len()
+    }
+
+    fn calls_out(&self, blocks: &[usize]) -> bool {
+        (blocks.iter()).any(|&it| self.cfg.blocks()[it].flow.transfer == Transfer::OpaqueCall)
     }
 
     /// Whether some instruction forms a pointer into the stack.
@@ -107,30 +112,35 @@ impl<'a> Program<'a> {
     /// The slots that some of these blocks write.
     pub fn written(&self, blocks: impl Iterator<Item = usize>) -> Vec<Slot> {
         let mut is_written = [false; MOST_SLOTS];
-        self.instructions(blocks).for_each(|index| {
-            self.effort.spend(1);
-            let written = self.steps.step(index).written(self.steps.word(index));
-            written.for_each(|slot| is_written[usize::from(slot) % MOST_SLOTS] = true);
-        });
+        for instructions in blocks.map(|block| self.cfg.blocks()[block].instructions.clone()) {
+            self.effort.spend(instructions.len());
+            for index in instructions {
+                let written = self.steps.step(index).written(self.steps.word(index));
+                written.for_each(|slot| is_written[usize::from(slot) % MOST_SLOTS] = true);
+            }
+        }
         let slots = 0..self.stack_end.max(STACK);
         slots
             .filter(|&slot| is_written[usize::from(slot)])
             .collect()
     }
 
+    /// The slots that a call to the routine which starts with this block writes.
+    pub fn written_by_call(&self, entry: usize) -> &[Slot] {
+        let find = || self.written(blocks_of_call(self.cfg, entry).into_iter());
+        (self.summaries[self.cfg.place_of_entry(entry)].0).get_or_init(find)
+    }
+
     /// Of the routine that starts with this block.
     pub fn summary(&self, entry: usize) -> &Summary {
-        self.summaries[self.cfg.place_of_entry(entry)].get_or_init(|| self.summarize(entry))
+        (self.summaries[self.cfg.place_of_entry(entry)].1).get_or_init(|| self.summarize(entry))
     }
 
     /// A register counts as an argument if, in address order, it is read before it is written.
     fn summarize(&self, entry: usize) -> Summary {
         let blocks = blocks_of_call(self.cfg, entry);
-        let is_opaque =
-            |&block: &usize| self.cfg.blocks()[block].flow.transfer == Transfer::OpaqueCall;
         let mut summary = Summary {
-            writes: self.written(blocks.iter().copied()),
-            is_pure: !blocks.iter().any(is_opaque),
+            is_pure: !self.calls_out(&blocks),
             reads: Vec::new(),
         };
         let mut seen = [false; STACK as usize];

@@ -6,9 +6,9 @@ use super::program::Program;
 use super::slots::Slots;
 use super::step::{REGISTERS, STACK, Slot};
 use super::wiring::{Effects, Wiring};
-use crate::analysis::Cfg;
 use crate::analysis::graph::Pending;
 use crate::analysis::order::Order;
+use crate::analysis::{Cfg, Loops};
 use crate::sass::{Transfer, Word};
 
 /// The instructions that a slice leads to.
@@ -31,12 +31,12 @@ pub struct SlicedBlock {
     /// The slots whose values at its start are needed.
     pub live: Slots,
     /// The first block from here on that does anything needed. `None` if no target can follow.
-    first_busy: Option<usize>,
+    first_busy: Option<u32>,
     /// Whether it matters which way control goes from here.
     pub decides: bool,
-    tasks: Range<usize>,
-    /// The slots that were needed at its end, and all that it writes, when its instructions were last gone through.
-    visited: Option<[Slots; 2]>,
+    tasks: Range<u32>,
+    /// Its place in [`Slice::visits`].
+    visit: Option<u32>,
 }
 
 pub struct Slice {
@@ -45,15 +45,24 @@ pub struct Slice {
     pub slots: usize,
     /// Block by block, each from its end.
     tasks: Vec<Task>,
+    /// For blocks in loops: the slots that were needed at the end of one, and all that it writes, when its
+    /// instructions were last gone through.
+    visits: Vec<[Slots; 2]>,
 }
 
 impl Slice {
     /// `None` if it would take too long.
-    pub fn new(program: &Program, cfg: &Cfg, order: &Order, targets: Targets) -> Option<Self> {
+    pub fn new(
+        program: &Program,
+        (cfg, loops): (&Cfg, &Loops),
+        order: &Order,
+        targets: Targets,
+    ) -> Option<Self> {
         let mut slice = Self {
             blocks: vec![SlicedBlock::default(); cfg.blocks().len()],
             slots: program.stack_end.max(REGISTERS).into(),
             tasks: vec![Task::default(); program.len()],
+            visits: Vec::new(),
         };
         let from_end = |rank: usize| order.blocks.len() - 1 - rank;
         let mut pending = Pending::new(order.blocks.len());
@@ -66,7 +75,11 @@ impl Slice {
             let block = order.blocks[from_end(turn)];
             let edges = cfg.predecessors(block).len() + cfg.successors(block).len();
             (program.effort).spend(cfg.blocks()[block].instructions.len() + edges)?;
-            if slice.update(program, cfg, order, targets, block) {
+            let has_changed = match loops.innermost(block) {
+                Some(_) => slice.update::<true>(program, cfg, order, targets, block),
+                None => slice.update::<false>(program, cfg, order, targets, block),
+            };
+            if has_changed {
                 for &before in cfg.predecessors(block) {
                     pending.add(from_end(order.ranks[before]));
                 }
@@ -81,7 +94,8 @@ impl Slice {
 
     /// In address order.
     pub fn tasks(&self, block: usize) -> impl DoubleEndedIterator<Item = &Task> {
-        self.tasks[self.blocks[block].tasks.clone()].iter().rev()
+        let Range { start, end } = self.blocks[block].tasks;
+        self.tasks[start as usize..end as usize].iter().rev()
     }
 
     /// Whether any of its steps tells threads apart by their index.
@@ -91,7 +105,7 @@ impl Slice {
     }
 
     /// Works a block out from its successors, and tells whether its predecessors have to be too.
-    fn update(
+    fn update<const IS_IN_LOOP: bool>(
         &mut self,
         program: &Program,
         cfg: &Cfg,
@@ -116,16 +130,16 @@ impl Slice {
             || following.is_some() && (may_lose_lanes || successors.iter().any(is_other_way));
         let own = &mut self.blocks[number];
         // Later turns of a loop mostly add only what the loop passes on unchanged.
-        if let Some([needed, written]) = own.visited
+        if let Some(&[needed, written]) = own.visit.map(|it| &self.visits[it as usize])
             && own.decides == decides
             && !(live - needed).meets(&written)
         {
             let is_busy = !own.tasks.is_empty() || decides;
-            let first_busy = is_busy.then_some(number).or(following);
+            let first_busy = is_busy.then_some(number as u32).or(following);
             let added = live - needed - own.live;
             own.live |= added;
             let was_busy = std::mem::replace(&mut own.first_busy, first_busy);
-            return added != Slots::default() || was_busy != first_busy;
+            return !added.is_empty() || was_busy != first_busy;
         }
         let (at_end, mut written, mut highest) = (live, Slots::default(), 0);
         let calls = matches!(
@@ -154,7 +168,13 @@ impl Slice {
             }
             let needed = std::mem::take(&mut outward)
                 | wiring.always_needed & of_accesses
-                | undo_writes(wiring, word, first, &mut live, &mut written);
+                | undo_writes(
+                    wiring,
+                    word,
+                    first,
+                    &mut live,
+                    IS_IN_LOOP.then_some(&mut written),
+                );
             if needed != Effects::NONE {
                 for &(name, effects) in &wiring.reads {
                     let slot = name.of(word);
@@ -173,15 +193,24 @@ impl Slice {
         }
         self.slots = self.slots.max(usize::from(highest) + 1);
 
-        let first_busy = (count > 0 || decides).then_some(number).or(following);
+        let first_busy = (count > 0 || decides)
+            .then_some(number as u32)
+            .or(following);
         let own = &mut self.blocks[number];
         let has_changed = own.live != live || own.first_busy != first_busy;
+        let visit = (IS_IN_LOOP && !calls).then(|| own.visit.unwrap_or(self.visits.len() as u32));
+        match visit.map(|it| self.visits.get_mut(it as usize)) {
+            Some(Some(earlier)) => *earlier = [at_end, written],
+            Some(None) => self.visits.push([at_end, written]),
+            None => {}
+        }
+        let start = block.instructions.start as u32;
         *own = SlicedBlock {
             live,
             first_busy,
             decides,
-            tasks: block.instructions.start..block.instructions.start + count,
-            visited: (!calls).then_some([at_end, written]),
+            tasks: start..start + count as u32,
+            visit,
         };
         has_changed
     }
@@ -189,16 +218,23 @@ impl Slice {
 
 /// Moves `live` from after a call to before it, and tells whether the call changes any of it.
 fn call(program: &Program, callee: Option<usize>, live: &mut Slots, highest: &mut Slot) -> bool {
-    let Some(summary) = callee.map(|callee| program.summary(callee)) else {
-        return *live != Slots::default();
+    let Some(callee) = callee else {
+        return !live.is_empty();
     };
     let undo = |&slot: &Slot| live.remove_if(slot.min(STACK), slot < STACK);
-    let is_needed = summary.writes.iter().map(undo).fold(false, bool::max);
-    for &slot in summary.reads.iter().filter(|_| is_needed) {
+    if !program
+        .written_by_call(callee)
+        .iter()
+        .map(undo)
+        .fold(false, bool::max)
+    {
+        return false;
+    }
+    for &slot in &program.summary(callee).reads {
         live.insert_if(slot, true);
         *highest = slot.max(*highest);
     }
-    is_needed
+    true
 }
 
 /// Takes from `live` what an instruction replaces, and tells which of its effects are needed.
@@ -208,10 +244,10 @@ fn undo_writes(
     word: Word,
     first: Slot,
     live: &mut Slots,
-    written: &mut Slots,
+    mut written: Option<&mut Slots>,
 ) -> Effects {
     let mut undo = |slot, effects: Effects| {
-        written.insert_if(slot, true);
+        (written.iter_mut()).for_each(|it| it.insert_if(slot, true));
         effects.only_if(live.remove_if(slot, wiring.overwrites))
     };
     let mut needed = undo(first, wiring.result.1);

@@ -8,7 +8,7 @@ const WORD_BITS: usize = u64::BITS as usize;
 /// A power of two, so that an index needs no check.
 const WORDS: usize = (STACK as usize / WORD_BITS + 1).next_power_of_two();
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, Eq)]
 pub struct Slots([u64; WORDS]);
 
 impl Slots {
@@ -35,8 +35,13 @@ impl Slots {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |all, word| all | word) == 0
+    }
+
+    #[inline]
     pub fn meets(&self, other: &Self) -> bool {
-        *self - *other != *self
+        !(*self - (*self - *other)).is_empty()
     }
 
     /// Replaces `found` with the members in which two states of equal length differ, in rising order.
@@ -62,6 +67,14 @@ impl Slots {
 fn place(slot: Slot) -> (usize, usize) {
     let slot = usize::from(slot);
     (slot / WORD_BITS % WORDS, slot % WORD_BITS)
+}
+
+/// The derived one calls `memcmp`.
+impl PartialEq for Slots {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Self(std::array::from_fn(|word| self.0[word] ^ other.0[word])).is_empty()
+    }
 }
 
 impl BitOrAssign for Slots {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::lower::{general_step, particular_step};
-use super::step::Step;
+use super::step::{STACK, Step};
 use super::wiring::Wiring;
 use crate::analysis::{Analysis, Cfg, Obstacle};
 use crate::sass::{ByShape, Word};
@@ -31,11 +31,18 @@ pub struct Known {
 struct Table {
     steps: Vec<Step>,
     wirings: Vec<Wiring>,
+    are_notable: Vec<bool>,
 }
 
 impl Table {
     fn add(&mut self, step: Step) -> u32 {
         self.wirings.push(Wiring::of(&step));
+        self.are_notable.push(
+            step.sites().next().is_some()
+                || step.results.first.least() >= STACK
+                || step.reads_y_or_z()
+                || step.may_alias_stack(),
+        );
         self.steps.push(step);
         self.steps.len() as u32 - 1
     }
@@ -45,10 +52,11 @@ impl Table {
 pub struct Steps<'a> {
     /// Zeros if the code came as text.
     words: Cow<'a, [[u8; Word::SIZE]]>,
-    /// By instruction, a place in the two below.
+    /// By instruction, a place in the three below.
     places: Vec<u32>,
     steps: &'a [Step],
     wirings: &'a [Wiring],
+    are_notable: &'a [bool],
 }
 
 impl<'a> Steps<'a> {
@@ -60,6 +68,7 @@ impl<'a> Steps<'a> {
             known.by_word.clear();
             table.steps.clear();
             table.wirings.clear();
+            table.are_notable.clear();
         }
         let (mut by_shape, mut particular) = (known.places.of(shapes), Vec::new());
         let place = |index| {
@@ -95,6 +104,23 @@ impl<'a> Steps<'a> {
             places,
             steps: &table.steps,
             wirings: &table.wirings,
+            are_notable: &table.are_notable,
+        })
+    }
+
+    /// The instructions, reachable or not, that access memory, spill, or read the thread's y or z.
+    pub fn notable(&self) -> impl Iterator<Item = usize> {
+        // A bit for each, since a branch on each could not be predicted.
+        let bit = |bits: u64, &place: &u32| {
+            bits << 1 | u64::from(self.are_notable.get(place as usize).is_some_and(|&it| it))
+        };
+        (self.places.chunks(64).enumerate()).flat_map(move |(chunk, places)| {
+            let mut bits = places.iter().rev().fold(0, bit);
+            std::iter::from_fn(move || {
+                let lowest = (bits != 0).then(|| bits.trailing_zeros())?;
+                bits &= bits - 1;
+                Some(64 * chunk + lowest as usize)
+            })
         })
     }
 

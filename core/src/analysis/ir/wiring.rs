@@ -2,6 +2,8 @@
 
 use std::ops::{BitAnd, BitOr};
 
+use smallvec::SmallVec;
+
 use super::step::{ALWAYS, Condition, Operation, Place, Run, STACK, Step};
 use crate::sass::Name;
 
@@ -55,13 +57,11 @@ pub struct Wiring {
     pub later_words: u8,
     pub flags: Option<[Name; 2]>,
     /// Each slot that it reads, and the effects that depend on it.
-    pub reads: Box<[(Name, Effects)]>,
+    pub reads: SmallVec<[(Name, Effects); 5]>,
     /// Whether all that it writes is replaced in every thread.
     pub overwrites: bool,
     /// [`Effects::OUTWARD`] if it accesses shared or global memory.
     pub always_needed: Effects,
-    /// Whether [`Program`](super::program::Program) has to take note of it.
-    pub is_notable: bool,
 }
 
 impl Wiring {
@@ -82,7 +82,6 @@ impl Wiring {
                 && !matches!(step.operation, Operation::Unpack { .. })
                 && !is_spill,
             always_needed: Effects::OUTWARD.only_if(accesses),
-            is_notable: accesses || is_spill || step.reads_y_or_z() || step.may_alias_stack(),
         }
     }
 }

@@ -21,7 +21,7 @@ pub struct Parting {
 pub struct Judge<'a> {
     paths: &'a Paths<'a>,
     code: Code<'a>,
-    from_start: Reach<'a>,
+    pub from_start: Reach<'a>,
     arrivals: &'a [Arrival],
     uneven: &'a [Split],
 }

@@ -9,6 +9,7 @@ use crate::analysis::access::lanes::{Lanes, Store, WARP};
 use crate::analysis::access::walk::Graph;
 use crate::analysis::effort::Effort;
 use crate::analysis::graph::Pending;
+use crate::analysis::order::FewBlocks;
 use crate::arch::limits::MAX_THREADS_PER_BLOCK;
 
 /// A mask of lanes for each warp.
@@ -141,35 +142,8 @@ impl Paths<'_> {
         })
     }
 
-    /// For each of two ways from `fork`, the blocks to which it alone leads without a back edge, in rising order.
-    pub fn own_blocks(&self, fork: usize, ways: [usize; 2]) -> Option<[Vec<usize>; 2]> {
-        const BOTH: usize = 0b11;
-        let Graph { cfg, order, .. } = self.graph;
-        let mut own = [Vec::new(), Vec::new()];
-        // Ranks from the highest down, each with a bit for each way that leads there. It is seldom long.
-        let mut ahead = Vec::<(usize, usize)>::new();
-        let lead = |ahead: &mut Vec<(usize, usize)>, from: usize, to: usize, ways| {
-            let rank = order.ranks[to];
-            match ahead.binary_search_by(|it| rank.cmp(&it.0)) {
-                _ if rank <= order.ranks[from] => {}
-                Ok(place) => ahead[place].1 |= ways,
-                Err(place) => ahead.insert(place, (rank, ways)),
-            }
-        };
-        lead(&mut ahead, fork, ways[0], 0b01);
-        lead(&mut ahead, fork, ways[1], 0b10);
-        // Once the ways have met, all the rest is common.
-        while ahead.iter().any(|it| it.1 != BOTH) {
-            let (rank, ways) = ahead.pop()?;
-            let block = order.blocks[rank];
-            if ways != BOTH {
-                own[ways - 1].push(block);
-            }
-            (self.effort).spend((1 + ahead.len() / 64) * (1 + cfg.successors(block).len()))?;
-            (cfg.successors(block).iter()).for_each(|&next| lead(&mut ahead, block, next, ways));
-        }
-        own.iter_mut().for_each(|it| it.sort_unstable());
-        Some(own)
+    pub fn own_blocks(&self, fork: usize, ways: [usize; 2]) -> Option<[FewBlocks; 2]> {
+        (self.graph.order).own_blocks(self.graph.cfg, fork, ways, &self.effort)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The barriers that some threads may skip, depending on run-time values.
 
+use smallvec::SmallVec;
+
 use super::Arrival;
 use super::threads::{Paths, Reach, ThreadSet};
 use super::varying::varying;
@@ -12,17 +14,16 @@ use crate::sass::Transfer;
 pub fn undecided(
     paths: &Paths,
     slice: &Slice,
-    threads: ThreadSet,
+    from_start: &Reach,
     arrivals: &[Arrival],
     accesses: &[usize],
 ) -> Option<Vec<usize>> {
     let Graph { cfg, loops, .. } = paths.graph;
-    let from_start = paths.reach(0, threads)?;
     let start = |block: usize| cfg.blocks()[block].instructions.start;
     let runs = |reach: &Reach, index| !reach.running(index).is_empty();
     let arrives = |reach: &Reach| arrivals.iter().any(|it| runs(reach, it.instruction));
     let waits = Vec::from_iter(arrivals.iter().filter_map(|it| {
-        let is_run = runs(&from_start, it.instruction);
+        let is_run = runs(from_start, it.instruction);
         let place = it.waits_at.filter(|_| is_run)?;
         Some((place, it.instruction, cfg.block_of(it.instruction)?))
     }));
@@ -32,9 +33,8 @@ pub fn undecided(
     let is_partial = |block| !(waiting - from_start.arriving(start(block))).is_empty();
     let partial = (0..cfg.blocks().len()).map(is_partial).collect();
     let varying = varying(paths, slice, partial)?;
-    let may_part = |index, is_divergent: Option<&bool>| {
-        is_divergent.is_some_and(|&it| it || varying.contains(&index))
-            && from_start.arriving(index).len() > 1
+    let may_part = |index: usize, is_divergent: Option<&bool>| {
+        is_divergent.is_some_and(|&it| it || varying[index]) && from_start.arriving(index).len() > 1
     };
 
     let (mut places, mut open) = (Vec::new(), Vec::new());
@@ -49,6 +49,8 @@ pub fn undecided(
         }
         open.push((place, block));
     }
+    let mut has_wait = vec![false; cfg.blocks().len()];
+    open.iter().for_each(|it| has_wait[it.1] = true);
     for (fork, block) in cfg.blocks().iter().enumerate() {
         let (last, ways) = (block.instructions.end - 1, cfg.successors(fork));
         let is_divergent = match block.flow.transfer {
@@ -63,9 +65,10 @@ pub fn undecided(
             let sides = paths.branches.get(&fork);
             sides.map_or(active, |it| active & it[usize::from(way != fork + 1)])
         };
-        let nest = Vec::from_iter(std::iter::successors(loops.innermost(fork), |&id| {
-            loops.all()[id].parent
-        }));
+        let nest =
+            SmallVec::<[_; 4]>::from_iter(std::iter::successors(loops.innermost(fork), |&id| {
+                loops.all()[id].parent
+            }));
         for (nth, &first) in ways.iter().enumerate() {
             for &second in &ways[nth + 1..] {
                 if (going(first) & going(second)).is_empty() {
@@ -83,7 +86,8 @@ pub fn undecided(
                         left.is_some_and(|&id| loops.contains(id, at))
                             || own.binary_search(&at).is_ok() && !nest.iter().any(goes_round)
                     };
-                    if !open.iter().any(depends) {
+                    let may_depend = left.is_some() || own.iter().any(|&it| has_wait[it]);
+                    if !(may_depend && open.iter().any(depends)) {
                         continue;
                     }
                     let skipping = paths.reach(start(skips), going(skips))?;

@@ -2,8 +2,6 @@
 //!
 //! A walk knows that only within a warp, so to it `threadIdx.x / 32 < n` is uniform.
 
-use foldhash::HashSet;
-
 use super::threads::Paths;
 use crate::analysis::access::walk::Graph;
 use crate::analysis::effort::Effort;
@@ -12,9 +10,9 @@ use crate::analysis::ir::slice::Slice;
 use crate::analysis::ir::slots::Slots;
 use crate::analysis::ir::step::{Operation, STACK};
 
-/// Those of a slice, in the kernel's own routine. What is set in a block that only some threads run differs too:
+/// By instruction, whether it is one, in a slice and in the kernel's own routine. What is set in a block that only some threads run differs too:
 /// `partial` tells those that are known, and a branch on what differs adds more. `None` if it would take too long.
-pub fn varying(paths: &Paths, slice: &Slice, mut partial: Vec<bool>) -> Option<HashSet<usize>> {
+pub fn varying(paths: &Paths, slice: &Slice, mut partial: Vec<bool>) -> Option<Vec<bool>> {
     let Graph {
         cfg, loops, order, ..
     } = paths.graph;
@@ -26,36 +24,37 @@ pub fn varying(paths: &Paths, slice: &Slice, mut partial: Vec<bool>) -> Option<H
     let mut forks = Vec::from_iter(paths.open_branches.keys().copied().filter(meets_again));
     loop {
         let found = propagate(paths.graph, slice, &paths.effort, &partial)?;
-        let varies = |fork: &mut usize| found.contains(&(cfg.blocks()[*fork].instructions.end - 1));
+        let varies = |fork: &mut usize| found[cfg.blocks()[*fork].instructions.end - 1];
         let parting = Vec::from_iter(forks.extract_if(.., varies));
-        if parting.is_empty() {
-            return Some(found);
-        }
+        let mut has_grown = false;
         for fork in parting {
             let ways = [0, 1].map(|side| cfg.successors(fork)[side]);
             let nest = std::iter::successors(loops.innermost(fork), |&id| loops.all()[id].parent);
             let left = nest
                 .filter(|&id| ways.iter().any(|&it| !loops.contains(id, it)))
                 .last();
-            let parted = match left {
+            let mut part = |blocks: &[usize]| {
+                for &block in blocks {
+                    has_grown |= !std::mem::replace(&mut partial[block], true)
+                        && slice.tasks(block).next().is_some();
+                }
+            };
+            match left {
                 Some(id) => {
                     let first = order.ranks[loops.all()[id].header];
                     paths.effort.spend(order.sizes[id])?;
-                    order.blocks[first..][..order.sizes[id]].to_vec()
+                    part(&order.blocks[first..][..order.sizes[id]]);
                 }
-                None => paths.own_blocks(fork, ways)?.concat(),
-            };
-            parted.into_iter().for_each(|block| partial[block] = true);
+                None => (paths.own_blocks(fork, ways)?.iter()).for_each(|it| part(it)),
+            }
+        }
+        if !has_grown {
+            return Some(found);
         }
     }
 }
 
-fn propagate(
-    graph: Graph,
-    slice: &Slice,
-    effort: &Effort,
-    partial: &[bool],
-) -> Option<HashSet<usize>> {
+fn propagate(graph: Graph, slice: &Slice, effort: &Effort, partial: &[bool]) -> Option<Vec<bool>> {
     let Graph {
         program,
         cfg,
@@ -63,7 +62,7 @@ fn propagate(
         ..
     } = graph;
     let mut entering = vec![None; cfg.blocks().len()];
-    let (mut pending, mut found) = (Pending::new(order.blocks.len()), HashSet::default());
+    let (mut pending, mut found) = (Pending::new(order.blocks.len()), vec![false; program.len()]);
     pending.add(order.ranks[0]);
     while let Some(block) = pending.take_first().map(|rank| order.blocks[rank]) {
         let mut slots: Slots = entering[block].unwrap_or_default();
@@ -80,15 +79,20 @@ fn propagate(
                 || (wiring.reads.iter()).any(|&(name, effects)| {
                     task.needed.has_any(effects) && slots.has(name.of(word))
                 });
-            found.extend(varies.then_some(index));
+            found[index] |= varies;
             for slot in step.written(word).map(|it| it.min(STACK)) {
                 slots.remove_if(slot, wiring.overwrites);
                 slots.insert_if(slot, varies || is_partial);
             }
         }
-        if let Some(summary) = cfg.blocks()[block].callee.map(|it| program.summary(it)) {
-            let varies = summary.reads.iter().any(|&it| slots.has(it.min(STACK)));
-            for &slot in &summary.writes {
+        let last = slice
+            .tasks(block)
+            .next_back()
+            .map(|it| it.instruction as usize + 1);
+        let is_needed = last == Some(cfg.blocks()[block].instructions.end);
+        if let Some(callee) = cfg.blocks()[block].callee.filter(|_| is_needed) {
+            let varies = (program.summary(callee).reads.iter()).any(|&it| slots.has(it.min(STACK)));
+            for &slot in program.written_by_call(callee) {
                 slots.remove_if(slot.min(STACK), slot < STACK);
                 slots.insert_if(slot.min(STACK), varies || is_partial);
             }

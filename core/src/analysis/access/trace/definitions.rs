@@ -40,9 +40,12 @@ pub struct Definitions<'a> {
 fn of_call(graph: Graph, index: usize) -> Option<[Vec<Slot>; 2]> {
     matches!(graph.program.steps.step(index).operation, Operation::Branch).then_some(())?;
     let block = &graph.cfg.blocks()[graph.cfg.block_of(index)?];
-    match block.callee.map(|it| graph.program.summary(it)) {
+    match block.callee {
         _ if block.instructions.end != index + 1 => None,
-        Some(summary) => Some([summary.reads.clone(), summary.writes.clone()]),
+        Some(callee) => Some([
+            graph.program.summary(callee).reads.clone(),
+            graph.program.written_by_call(callee).to_vec(),
+        ]),
         None => (block.flow.transfer == Transfer::OpaqueCall)
             .then(|| [Vec::new(), written_by_opaque_call().collect()]),
     }

@@ -198,7 +198,7 @@ impl<'a> Words<'a> {
             terms.push((
                 1,
                 self.names
-                    .get(&offset.id)
+                    .get(&{ offset.id })
                     .map_or(UNIFORM, String::as_str)
                     .to_owned(),
             ));

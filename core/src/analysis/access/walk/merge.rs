@@ -14,36 +14,29 @@ const WIDENING: usize = SLOTS << 11;
 impl Walk<'_> {
     /// Gives the machine the state at the start of a block. `None` if there is nothing new to learn there.
     pub(super) fn arrive(&mut self, block: usize) -> Option<Edge> {
-        let at = self.cfg.blocks()[block].instructions.start as u32;
-        let (mut arrived, mut is_head) = (None, false);
-        if self.cfg.routine(block) == Some(block) {
-            self.machine.enter(self.slice.slots, at);
-            self.held = None;
-            arrived = Some(Edge {
-                active: self.machine.active,
-                sides: [0; 2],
-                scattered: false,
-            });
-        }
-        for (turn, &from) in self.cfg.predecessors(block).iter().enumerate() {
-            is_head |= self.is_behind(from, block);
-            let Some(edge) = self
-                .edge(from, block)
-                .filter(|_| !self.is_behind(from, block))
-            else {
-                continue;
-            };
-            if arrived.is_some() {
-                std::mem::swap(&mut self.machine.state, &mut self.spare);
+        let (before, own) = (self.cfg.predecessors(block), &self.visits[block]);
+        let (mut is_head, mut has_news) = (false, own.head.is_none());
+        for &from in before {
+            match self.is_behind(from, block) {
+                true => is_head = true,
+                false => has_news |= self.visits[from].time > own.entry.1,
             }
-            self.leave(from, block, edge);
-            arrived = Some(arrived.map_or(edge, |earlier| self.merge(block, turn, edge, earlier)));
+        }
+        self.held_aside = self.held.take_if(|_| before.len() > 1);
+        if self.held_aside.is_some() {
+            std::mem::swap(&mut self.machine.state, &mut self.aside);
         }
         if !is_head {
-            return arrived;
+            return self.enter(block);
         }
-        let mut changed = arrived.is_some_and(|edge| self.widen(block, edge));
-        for &from in self.cfg.predecessors(block) {
+        let mut changed = false;
+        if has_news {
+            let entry = self.enter(block);
+            self.visits[block].entry = (entry, self.clock);
+            changed = entry.is_some_and(|edge| self.widen(block, edge));
+        }
+        let mut arrived = self.visits[block].entry.0;
+        for &from in before {
             if let Some(edge) = self
                 .edge(from, block)
                 .filter(|_| self.is_behind(from, block))
@@ -58,6 +51,35 @@ impl Walk<'_> {
         Some(Edge { active, ..arrived? })
     }
 
+    /// Gives the machine what comes to a block by all edges but a loop's own.
+    fn enter(&mut self, block: usize) -> Option<Edge> {
+        let mut arrived = None;
+        if self.cfg.routine(block) == Some(block) {
+            let at = self.cfg.blocks()[block].instructions.start as u32;
+            self.machine.enter(self.slice.slots, at);
+            self.held = None;
+            arrived = Some(Edge {
+                active: self.machine.active,
+                sides: [0; 2],
+                scattered: false,
+            });
+        }
+        for (turn, &from) in self.cfg.predecessors(block).iter().enumerate() {
+            let Some(edge) = self
+                .edge(from, block)
+                .filter(|_| !self.is_behind(from, block))
+            else {
+                continue;
+            };
+            if arrived.is_some() {
+                std::mem::swap(&mut self.machine.state, &mut self.spare);
+            }
+            self.leave(from, block, edge);
+            arrived = Some(arrived.map_or(edge, |earlier| self.merge(block, turn, edge, earlier)));
+        }
+        arrived
+    }
+
     fn is_behind(&self, from: usize, to: usize) -> bool {
         self.order.ranks[from] >= self.order.ranks[to]
     }
@@ -68,7 +90,9 @@ impl Walk<'_> {
 
     /// Gives the machine the state along an edge. Lanes that leave a loop at different times disagree on all that it sets.
     fn leave(&mut self, from: usize, to: usize, edge: Edge) {
-        if self.held.take() != Some(from)
+        if self.held_aside.take_if(|it| *it == from).is_some() {
+            std::mem::swap(&mut self.machine.state, &mut self.aside);
+        } else if self.held.take() != Some(from)
             && let Some(after) = self.visits[from].after
         {
             self.saved.restore(after, &mut self.machine.state);
