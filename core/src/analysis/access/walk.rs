@@ -235,9 +235,7 @@ impl<'a> Walk<'a> {
                 return None;
             }
         }
-        let last = self.slice.tasks(number).next_back();
-        let needs_end =
-            last.is_some_and(|it| it.instruction as usize + 1 == block.instructions.end);
+        let needs_end = self.slice.needs_end(self.cfg, number);
         self.visits[number].edges = match block.flow.transfer {
             Transfer::Next => [Some(edge), None],
             Transfer::Call(_) | Transfer::OpaqueCall => {

@@ -24,7 +24,8 @@ pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
         return count(&operations, None, &[]);
     };
     let loops = Loops::new(&cfg);
-    if operations.iter().any(|it| it.category == Category::Fp64) {
+    let kinds = Kinds::of(&operations);
+    if kinds.has(Category::Fp64) {
         if code
             .iter()
             .any(|it| it.operands.ends_with(LARGEST_FAST_ANGLE))
@@ -35,7 +36,6 @@ pub fn of_ptx(code: &[Instruction]) -> Vec<Count> {
         }
         mark_floats_via_doubles(&mut operations, code, &cfg, &loops);
     }
-    let kinds = Kinds::of(&operations);
     context::mark(&mut operations, kinds, &cfg, &loops);
     count(&operations, Some((&cfg, &loops)), &[])
 }

@@ -25,10 +25,8 @@ pub fn of_sass(
     let code = &analysis.code;
     thread_local!(static OPERATIONS: RefCell<ByShape<Operation>> = RefCell::default());
     let unknown = Operation::new(Category::Unknown).doing(None);
-    let mut operations: Vec<_> = OPERATIONS.with_borrow_mut(|known| {
-        let mut known = known.of(analysis.shapes());
-        let operation = |index| *known.get(index, || classify(code, index).unwrap_or(unknown));
-        (0..code.len()).map(operation).collect()
+    let mut operations = analysis.by_shape(&OPERATIONS, |index| {
+        classify(code, index).unwrap_or(unknown)
     });
     for pc in spills {
         if let Some(operation) = operations.get_mut(index_of(pc)) {

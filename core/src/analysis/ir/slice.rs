@@ -98,6 +98,13 @@ impl Slice {
         self.tasks[start as usize..end as usize].iter().rev()
     }
 
+    /// Whether a block's last instruction has to be run.
+    #[inline]
+    pub fn needs_end(&self, cfg: &Cfg, block: usize) -> bool {
+        let last = self.tasks(block).next_back();
+        last.is_some_and(|it| it.instruction as usize + 1 == cfg.blocks()[block].instructions.end)
+    }
+
     /// Whether any of its steps tells threads apart by their index.
     pub fn reads_thread_index(&self, program: &Program) -> bool {
         let mut tasks = (0..self.blocks.len()).flat_map(|block| self.tasks(block));

@@ -41,7 +41,7 @@ impl Slots {
 
     #[inline]
     pub fn meets(&self, other: &Self) -> bool {
-        !(*self - (*self - *other)).is_empty()
+        *self - *other != *self
     }
 
     /// Replaces `found` with the members in which two states of equal length differ, in rising order.

@@ -10,8 +10,9 @@ use crate::analysis::ir::slice::Slice;
 use crate::analysis::ir::slots::Slots;
 use crate::analysis::ir::step::{Operation, STACK};
 
-/// By instruction, whether it is one, in a slice and in the kernel's own routine. What is set in a block that only some threads run differs too:
-/// `partial` tells those that are known, and a branch on what differs adds more. `None` if it would take too long.
+/// By instruction, for those of a slice in the kernel's own routine. What is set in a block that only some threads
+/// run differs too: `partial` tells those that are known, and a branch on what differs adds more. `None` if it would
+/// take too long.
 pub fn varying(paths: &Paths, slice: &Slice, mut partial: Vec<bool>) -> Option<Vec<bool>> {
     let Graph {
         cfg, loops, order, ..
@@ -85,12 +86,9 @@ fn propagate(graph: Graph, slice: &Slice, effort: &Effort, partial: &[bool]) -> 
                 slots.insert_if(slot, varies || is_partial);
             }
         }
-        let last = slice
-            .tasks(block)
-            .next_back()
-            .map(|it| it.instruction as usize + 1);
-        let is_needed = last == Some(cfg.blocks()[block].instructions.end);
-        if let Some(callee) = cfg.blocks()[block].callee.filter(|_| is_needed) {
+        if let Some(callee) = cfg.blocks()[block].callee
+            && slice.needs_end(cfg, block)
+        {
             let varies = (program.summary(callee).reads.iter()).any(|&it| slots.has(it.min(STACK)));
             for &slot in program.written_by_call(callee) {
                 slots.remove_if(slot.min(STACK), slot < STACK);
