@@ -102,6 +102,9 @@ impl std::error::Error for UnknownDevice {}
 
 impl fmt::Display for UnknownDevice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.trim().eq_ignore_ascii_case("all") || self.0.contains(',') {
+            return write!(f, "{:?} names several GPUs, and this takes one", self.0);
+        }
         write!(
             f,
             "unknown GPU {:?}. Name one of these architectures (also written as 9.0) or products:",
@@ -149,6 +152,14 @@ mod tests {
                 let device: Device = name.parse().expect(name);
                 assert_eq!(device.limits.sm.to_string(), sm, "{name}");
             }
+        }
+    }
+
+    #[test]
+    fn several_gpus_in_the_place_of_one_are_not_called_unknown() {
+        for text in ["all", "H100,A100"] {
+            let message = text.parse::<Device>().unwrap_err().to_string();
+            assert!(message.ends_with("this takes one"), "{message}");
         }
     }
 
