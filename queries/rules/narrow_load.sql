@@ -7,16 +7,15 @@
 -- kind: report
 -- needs: machine_code, global_addresses, generic_addresses
 with narrow as (
-  select function_id, pc, width, lane_stride, loop_depth, source_file, line, coalesce(runs, loop_weight(loop_depth)) as weight
+  select function_id, pc, width, lane_stride, source_file, line, coalesce(runs, loop_weight(loop_depth)) as weight
   from accesses
-  where space = 'global' and direction = 'load' and width <= 2
+  where space = 'global' and direction = 'load' and width <= 2 and loop_depth > 0
 ), adjacent as (
   select function_id, pc, true as is_adjacent from instruction_weights where idiom = 'adjacent_load'
 ), mergeable as (
   select * from narrow left join adjacent using (function_id, pc)
   -- Records of 3 or 18 bytes cannot all be aligned for a wider load.
-  -- The `case` keeps the depth from being worked out for every access.
-  where case when loop_depth > 0 then lane_stride = width or is_adjacent and coalesce(lane_stride, 0) % (2 * width) = 0 end
+  where lane_stride = width or is_adjacent and coalesce(lane_stride, 0) % (2 * width) = 0
 ), traffic as (
   select function_id, sum(weight) as all_loads
   from instruction_weights

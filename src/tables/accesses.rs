@@ -26,7 +26,8 @@ pub(super) static TABLE: Table = Table::Functions {
                 let (cfg, loops) = f.known(analysis.loops())?;
                 loops.innermost(cfg.block_of(access.instruction)?).map(super::cfg_loops::id)
             }),
-            ..at(pc_of(access.instruction)): loop_depth, source_file, line, inner_file, inner_line, kernel_line, runs
+            loop_depth: access.loop_depth,
+            ..at(pc_of(access.instruction)): source_file, line, inner_file, inner_line, kernel_line, runs
         },
     },
 };
@@ -48,8 +49,4 @@ pub(super) fn unanalyzed(function: &Launched) -> Option<u64> {
 
 pub(super) fn unanalyzed_shared(function: &Launched) -> Option<u64> {
     Some(function.access_summary(&function.launch)?.unanalyzed_shared)
-}
-
-pub(super) fn generic(function: &Launched) -> Option<u64> {
-    Some(function.analysis()?.generic_accesses() as u64)
 }

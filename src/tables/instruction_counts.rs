@@ -2,10 +2,8 @@
 
 use super::launched::Launched;
 use super::{Of, Rows, Table, cfg_loops};
-use crate::analysis::Obstacle;
 use crate::analysis::census::{self, Count};
 use crate::cubin::{Location, is_system_header};
-use crate::names::is_builtin;
 use crate::ptx;
 use crate::sass::pc_of;
 
@@ -43,24 +41,18 @@ struct Row {
 
 fn of_sass(function: &Launched) -> Option<Vec<Row>> {
     let analysis = function.analysis()?;
-    let spills = function.spills().into_iter().flat_map(|it| &it.sites);
-    let is_own = |pc| (function.subroutine(pc)).is_some_and(|name| !is_builtin(&name));
     let runs = (0..analysis.code.len())
         .map_while(|at| Some(function.runs(&function.launch, pc_of(at))? as f32));
     let runs = Vec::from_iter(runs);
-    let counts = census::of_sass(&analysis, spills.map(|site| site.pc), is_own, &runs);
-    function.known(analysis.loops());
-    if let Some(unknown) = counts.iter().find(|count| count.is_unknown()) {
-        function.known::<()>(Err(Obstacle::UnknownEncoding(unknown.first)));
-    }
+    let counts = function.census(&runs)?;
     let (has_pc, has_runs) = (function.info().is_some(), !runs.is_empty());
-    let row = |count| Row {
+    let row = |&count| Row {
         count,
         in_ptx: None,
         has_pc,
         has_runs,
     };
-    Some(counts.into_iter().map(row).collect())
+    Some(counts.iter().map(row).collect())
 }
 
 fn of_ptx(function: &Launched) -> Option<Vec<Row>> {

@@ -65,7 +65,7 @@ pub(super) static TABLE: Table = Table::Functions {
             uncoalesced: sum(f, accesses::uncoalesced),
             unanalyzed_accesses: sum(f, accesses::unanalyzed),
             unanalyzed_shared: sum(f, accesses::unanalyzed_shared),
-            generic_accesses: sum(f, accesses::generic),
+            generic_accesses: sum(f, |it| it.generic_accesses()),
             is_exported: f.image.file.exports.as_ref().map(|symbols| symbols.has(&f.mangled())),
         },
     },

@@ -9,7 +9,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::Analysis;
-use crate::sass::{ByShape, Code, Instruction, RZ, Space, Value, Word};
+use crate::sass::{
+    Address, ByShape, Code, Facts, Instruction, Number, OperandFields, RZ, Space, Value, Word,
+};
 
 /// No SM has more.
 const MOST_SHARED_BYTES: i64 = 512 << 10;
@@ -22,10 +24,23 @@ pub fn uses_dynamic_shared(
     may_add_constants: bool,
 ) -> bool {
     thread_local!(static KNOWN: RefCell<ByShape<Addressing>> = RefCell::default());
-    let (code, size) = (&analysis.code, fixed.end - fixed.start);
-    let addressing = analysis.by_shape(&KNOWN, |index| {
-        (code.instruction(index)).map_or(Addressing::Perhaps, |it| Addressing::of(&it))
-    });
+    KNOWN.with_borrow_mut(|known| {
+        search(
+            &analysis.code,
+            known.of(analysis.shapes()),
+            fixed,
+            may_add_constants,
+        )
+    })
+}
+
+fn search(
+    code: &Code,
+    mut known: Facts<Addressing>,
+    fixed: Range<i64>,
+    may_add_constants: bool,
+) -> bool {
+    let size = fixed.end - fixed.start;
     let constants = may_add_constants.then(|| constants(code));
     // Each with where the static variables end for it: a sum holds an offset, and a constant an address.
     let literals = |index: usize, instruction: &Instruction| {
@@ -42,30 +57,31 @@ pub fn uses_dynamic_shared(
     let (mut in_addresses, mut escapes) = (Sources([[false; _]; _]), false);
     for index in (0..code.len()).rev() {
         // Decoding is dear, and most instructions only compute data.
-        let may_matter = |word: Word| match addressing[index] {
-            Addressing::Perhaps => true,
-            Addressing::ByConstant if may_name_window(word, code.sm()) => true,
-            _ => in_addresses.may_be_result_of(word),
+        let word = code
+            .word(index)
+            .filter(|&it| !in_addresses.may_be_result_of(it));
+        let address = match (known.get(index, || Addressing::of(code, index)), word) {
+            (Addressing::Never, Some(_)) => continue,
+            (Addressing::ByConstant, Some(word)) if !may_name_window(word, code.sm()) => continue,
+            (Addressing::Access(..), _) if size == 0 => return true,
+            (Addressing::Access(example, fields), Some(word)) => {
+                Some(address_in(word, example, fields))
+            }
+            _ => {
+                let Some(instruction) = code.instruction(index) else {
+                    return true;
+                };
+                escapes |= hides_address(&instruction);
+                if size == 0 && (is_access(&instruction) || escapes)
+                    || in_addresses.take_result_of(&instruction)
+                        && literals(index, &instruction).any(is_past)
+                {
+                    return true;
+                }
+                shared_address(&instruction).map(|it| it.1)
+            }
         };
-        if !code.word(index).is_none_or(may_matter) {
-            continue;
-        }
-        let Some(instruction) = code.instruction(index) else {
-            return true;
-        };
-        let is_access = is_access(&instruction);
-        escapes |= hides_address(&instruction);
-        if size == 0 && (is_access || escapes)
-            || in_addresses.take_result_of(&instruction)
-                && literals(index, &instruction).any(is_past)
-        {
-            return true;
-        }
-        let mut addresses = instruction.operands.iter().filter_map(|it| match it.value {
-            Value::Memory { address, .. } if is_access => Some(address),
-            _ => None,
-        });
-        if let Some(address) = addresses.next() {
+        if let Some(address) = address {
             let is_absolute = address.base.is_none_or(|it| it == RZ) && address.uniform.is_none();
             if is_past((address.offset, if is_absolute { fixed.end } else { size })) {
                 return true;
@@ -84,22 +100,58 @@ fn is_access(instruction: &Instruction) -> bool {
     Space::of(instruction.opcode) == Some(Space::Shared) || instruction.opcode == "LDGSTS"
 }
 
+/// With the place of its operand.
+fn shared_address(instruction: &Instruction) -> Option<(usize, Address)> {
+    is_access(instruction).then_some(())?;
+    (instruction.operands.iter().enumerate()).find_map(|(place, it)| match it.value {
+        Value::Memory { address, .. } => Some((place, address)),
+        _ => None,
+    })
+}
+
+/// That of a word of the example's shape. A number that has no field is part of the shape, as is `RZ`.
+fn address_in(word: Word, example: &Address, fields: &OperandFields) -> Address {
+    let register = |own: u8, field: Option<Number>| {
+        field
+            .filter(|_| own != RZ)
+            .map_or(own, |it| it.of(word) as u8)
+    };
+    Address {
+        base: example.base.map(|it| register(it, fields.base)),
+        uniform: example.uniform.map(|it| register(it, fields.uniform)),
+        offset: fields.offset.map_or(example.offset, |it| it.of(word)),
+        ..*example
+    }
+}
+
 /// Whether an instruction of some shape accesses shared memory, or hides an address of it.
-#[derive(Clone, Copy)]
 enum Addressing {
     Never,
     /// Only if its constant is the right one.
     ByConstant,
+    /// It does nothing but access it, at such an address.
+    Access(Address, OperandFields),
     Perhaps,
 }
 
 impl Addressing {
-    fn of(instruction: &Instruction) -> Self {
+    fn of(code: &Code, index: usize) -> Self {
+        let Some(instruction) = code.instruction(index).filter(|it| !hides_address(it)) else {
+            return Self::Perhaps;
+        };
         let values = || instruction.operands.iter().map(|it| it.value);
-        if is_access(instruction)
-            || hides_address(instruction)
-            || values().any(|it| matches!(it, Value::Name(_)))
-        {
+        let access = || {
+            let (place, address) = shared_address(&instruction)?;
+            // Text may differ from the word beside it.
+            code.bytes()?;
+            Some(Self::Access(
+                address,
+                *code.fields(index)?.operands.get(place)?,
+            ))
+        };
+        if is_access(&instruction) {
+            access().unwrap_or(Self::Perhaps)
+        } else if values().any(|it| matches!(it, Value::Name(_))) {
             Self::Perhaps
         } else if values().any(|it| matches!(it, Value::Constant { .. })) {
             Self::ByConstant
@@ -214,3 +266,28 @@ fn hides_address(instruction: &Instruction) -> bool {
 
 /// Where bank 0 holds the generic address of shared memory, before sm_90.
 const SHARED_WINDOW: i64 = 0x18;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sass::for_twins;
+
+    #[test]
+    fn the_address_of_any_word_follows_from_one_of_its_shape() {
+        let mut compared = 0;
+        for_twins(|sm, words| {
+            let bytes = words.map(|it| it.0.to_le_bytes());
+            let code = Code::encoded(bytes.as_flattened(), sm).unwrap();
+            if let Addressing::Access(example, fields) = Addressing::of(&code, 0) {
+                let decoded = shared_address(&code.instruction(1).unwrap()).unwrap().1;
+                assert_eq!(
+                    address_in(words[1], &example, &fields),
+                    decoded,
+                    "sm_{sm}: {words:x?}"
+                );
+                compared += 1;
+            }
+        });
+        assert!(compared > 100, "{compared}");
+    }
+}

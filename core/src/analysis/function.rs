@@ -87,6 +87,11 @@ impl<'a> Analysis<'a> {
         self.results.entry
     }
 
+    /// The addresses at which the section's symbols start a routine.
+    pub fn named_entries(&self) -> &[u32] {
+        &self.results.links.entries
+    }
+
     /// Equal for two functions only if all results are. `None` for code that came as text.
     pub fn digest(&self) -> Option<u128> {
         let bytes = self.code.bytes()?;

@@ -37,6 +37,11 @@ pub(super) enum CacheKey {
     WebsHash(u128),
     /// With the exact hash, which covers what the code refers to.
     DataflowHash(u128, u64),
+    /// With a hash of which instructions are spills, and which subroutines the compiler's.
+    Census(u128, u64),
+    GenericAccesses(u128),
+    /// With a hash of where the static variables lie, and of how the code was built.
+    UsesDynamicShared(u128, u64),
     /// From a digest of the code, which is cheap, to the hash under which its accesses and barriers are.
     AccessHash(u128),
     Accesses(u128, Threads),

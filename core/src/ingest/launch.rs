@@ -1,8 +1,12 @@
 //! How a kernel is taken to be launched, which its binary does not record, and what follows from that.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
+
 use super::OpenFunction;
+use super::cache::{CacheKey, Retention};
 use crate::analysis::uses_dynamic_shared;
 use crate::arch::{Declared, Device, Dim3, Launch, Limits, Occupancy, occupancy};
 use crate::estimate::Argument;
@@ -119,7 +123,11 @@ impl OpenFunction {
         let is_unfolded = self.image.memo.get_or_compute(|| {
             IsUnfolded(cubin.header.may_be_linked() || cubin.elf.find(".debug_info").is_some())
         });
-        let uses = uses_dynamic_shared(&self.analysis()?, end - size..end, is_unfolded.0);
+        let (analysis, fixed) = (self.analysis()?, end - size..end);
+        let context = FixedState::default().hash_one((&fixed, is_unfolded.0));
+        let key = CacheKey::UsesDynamicShared(self.or_own(analysis.digest()), context);
+        let find = || (uses_dynamic_shared(&analysis, fixed, is_unfolded.0), 0);
+        let uses = (self.image.reader.cache).get_or_insert(key, Retention::Recent, find);
         (uses || !has_callees).then_some(uses)
     }
 

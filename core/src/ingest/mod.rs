@@ -5,6 +5,7 @@ mod artifact;
 mod assembly;
 mod cache;
 mod callees;
+mod census;
 mod code;
 mod estimates;
 mod file;

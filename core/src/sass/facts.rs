@@ -14,7 +14,7 @@ use crate::sync::lock;
 /// Of text, and of shapes that come after all numbers are taken. Such instructions are decoded each time.
 const UNNUMBERED: u16 = u16::MAX;
 
-const RECENT_BITS: u32 = 11;
+const RECENT_BITS: u32 = 13;
 
 /// The number of each instruction's shape. Numbers depend on what was interner first, so no result may depend on them.
 pub struct Shapes {

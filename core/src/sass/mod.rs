@@ -27,7 +27,7 @@ mod word;
 pub use class::{Class, Space};
 pub use code::{Code, FIRST_SM, index_of, pc_of};
 pub use decoder::Decoder;
-pub use facts::{ByShape, Shapes};
+pub use facts::{ByShape, Facts, Shapes};
 pub use fields::{Name, Number, OperandFields};
 pub use flow::{Flow, Transfer, target_pc};
 pub use footprint::Footprint;

@@ -2,11 +2,12 @@
 //!
 //! Where a symbol is involved, an index is taken not to be negative and not to overflow within a warp.
 
+use super::algebra::Algebra;
 use super::condition::Test;
 use super::lanes::Lanes;
-use super::value::{
-    Algebra, Cause, Pattern, Symbol, Value, all_exact, downwards, product_bits, sum_bits, upwards,
-};
+use super::loss::Cause;
+use super::pattern::{Pattern, downwards, product_bits, sum_bits, upwards};
+use super::value::{Value, all_exact};
 
 const SIGN: u32 = 1 << 31;
 /// A product that spreads a warp's lanes over less than this has the same upper word in all of them.
@@ -23,27 +24,24 @@ impl Algebra<'_> {
     }
 
     fn add_nonzero(&mut self, a: Value, b: Value) -> Value {
-        if let (Value::Known(a), Value::Known(b)) = (a, b) {
+        if let (Some(a), Some(b)) = (self.store.pattern(a), self.store.pattern(b)) {
             let (a, b) = if a.flip.bits == 0 { (b, a) } else { (a, b) };
             let offset = a.offset.plus(b.offset);
             let own = self.store.set_bits(a.lanes) | a.flip.bits;
             let added = self.store.set_bits(b.lanes);
             // A flip survives if no carry can arise at or below its bits.
             if b.flip.bits == 0 && own & added & downwards(a.flip.bits) == 0 {
-                return Value::Known(Pattern {
-                    lanes: self.store.add(a.lanes, b.lanes),
-                    offset,
-                    ..a
-                });
+                let lanes = self.store.add(a.lanes, b.lanes);
+                return self.store.value(Pattern { lanes, offset, ..a });
             }
             if self.store.is_uniform(b.lanes) {
                 let offset = offset.plus(self.symbol(added | b.flip.bits));
-                return Value::Known(Pattern { offset, ..a });
+                return self.store.value(Pattern { offset, ..a });
             }
         }
         self.opaque(
-            &[a, b],
-            sum_bits(self.bits(&a), self.bits(&b)),
+            [a, b],
+            sum_bits(self.bits(a), self.bits(b)),
             Cause::Arithmetic,
         )
     }
@@ -59,24 +57,25 @@ impl Algebra<'_> {
         } else {
             (a, b)
         };
-        match (a, b.constant()) {
+        match (self.store.pattern(a), b.constant()) {
             (_, Some(0)) => return b,
             (_, Some(1)) => return a,
-            (Value::Known(a), Some(factor)) if a.flip.bits == 0 || factor.is_power_of_two() => {
-                return Value::Known(Pattern {
+            (Some(a), Some(factor)) if a.flip.bits == 0 || factor.is_power_of_two() => {
+                let product = Pattern {
                     lanes: self.product(a.lanes, Lanes::All(factor)),
                     flip: a.flip.times(factor),
                     offset: a.offset.times(factor),
                     ..a
-                });
+                };
+                return self.store.value(product);
             }
             _ => {}
         }
         match all_exact([a, b]) {
             Some([a, b]) => self.product(a, b).into(),
             None => self.opaque(
-                &[a, b],
-                product_bits(self.bits(&a), self.bits(&b)),
+                [a, b],
+                product_bits(self.bits(a), self.bits(b)),
                 Cause::Stride,
             ),
         }
@@ -109,12 +108,12 @@ impl Algebra<'_> {
         } else {
             (a, b)
         };
-        if let (Value::Known(a), Some(factor)) = (a, b.constant())
-            && u64::from(self.store.varying_bits(a.lanes)) * u64::from(factor) < NEAR
+        if let (Some(lanes), Some(factor)) = (a.lanes(), b.constant())
+            && u64::from(self.store.varying_bits(lanes)) * u64::from(factor) < NEAR
         {
             return self.symbol(if factor == 0 { 0 } else { !0 }).into();
         }
-        self.opaque(&[a, b], !0, Cause::Arithmetic)
+        self.opaque([a, b], !0, Cause::Arithmetic)
     }
 
     /// Whether `terms` and `ones` more add up to 2^32, and to twice that.
@@ -128,16 +127,20 @@ impl Algebra<'_> {
             let twice = self.store.map([count], |[count]| count >> 1 & 1);
             return [self.test(once, None), self.test(twice, None)];
         }
-        let near = |value: &Value| matches!(value, Value::Known(p) if self.store.varying_bits(p.lanes) & SIGN == 0);
+        let near = |value: &Value| {
+            value
+                .lanes()
+                .is_some_and(|it| self.store.varying_bits(it) & SIGN == 0)
+        };
         let divergence = match [a, b, c, ones].iter().all(near) {
             true => None,
-            false => self.divergence_of(&[a, b, c, ones], Cause::Arithmetic),
+            false => self.divergence_of([a, b, c, ones], Cause::Arithmetic),
         };
         [self.unknown_test(divergence), self.unknown_test(divergence)]
     }
 
     pub fn shift_right(&mut self, value: Value, count: u32, signed: bool) -> Value {
-        let Value::Known(pattern) = value else {
+        let Some(pattern) = self.store.pattern(value) else {
             return value;
         };
         if count == 0 {
@@ -146,8 +149,8 @@ impl Algebra<'_> {
         if pattern.is_exact() {
             return self.shifted(pattern.lanes, count, signed).into();
         }
-        let possible = self.bits(&value);
-        let uniform = self.is_uniform(&value);
+        let possible = self.bits(value);
+        let uniform = self.is_uniform(value);
         if count >= 31 && !uniform {
             return 0.into();
         }
@@ -158,20 +161,21 @@ impl Algebra<'_> {
         let dropped = !u32::MAX.unbounded_shl(count);
         let plain = |pattern: &Pattern| !pattern.rotates || pattern.flip.bits & dropped == 0;
         if !uniform && pattern.offset.bits & dropped == 0 && plain(&pattern) {
-            return Value::Known(Pattern {
+            let shifted = Pattern {
                 // Beside an offset, lanes are distances from it, and those can be negative.
                 lanes: self.shifted(pattern.lanes, count, signed || pattern.offset.bits != 0),
                 flip: self.symbol(pattern.flip.bits >> count),
                 offset: self.symbol(pattern.offset.bits >> count),
                 ..pattern
-            });
+            };
+            return self.store.value(shifted);
         }
         match self.as_flipped(pattern).filter(plain) {
             Some(flipped) if !uniform => {
                 let lanes = self.shifted(flipped.lanes, count, signed);
                 self.flipped(lanes, flipped.flip.bits >> count, flipped.rotates)
             }
-            _ => self.opaque(&[value], lower(possible), Cause::Arithmetic),
+            _ => self.opaque([value], lower(possible), Cause::Arithmetic),
         }
     }
 
@@ -207,9 +211,9 @@ impl Algebra<'_> {
 
     /// A value that is the same across each warp, and equals `value` if that is.
     pub fn made_uniform(&mut self, value: Value) -> Value {
-        match self.is_uniform(&value) {
+        match self.is_uniform(value) {
             true => value,
-            false => Symbol::into(self.symbol(self.bits(&value))),
+            false => self.symbol(self.bits(value)).into(),
         }
     }
 }

@@ -11,7 +11,7 @@ mod threads;
 mod undecided;
 mod varying;
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 
 use super::state::Geometry;
 use super::{Block, Given, Threads, with_block};
@@ -320,7 +320,7 @@ fn is_unconditional(code: &Code, cfg: &Cfg, arrivals: &[Arrival]) -> bool {
 /// An error says why they cannot be told.
 fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Found, &'static str> {
     const INTRACTABLE: &str = "intractable";
-    let (graph, code) = (block.graph, block.analysis.code);
+    let (graph, analysis, code) = (block.graph, block.analysis, block.analysis.code);
     let is_known =
         |it: &&Arrival| it.waits_at.is_some() || code.opcode(it.instruction) == Some("BAR");
     let mut targets = Vec::from_iter(arrivals.iter().filter(is_known).map(|it| it.instruction));
@@ -340,11 +340,7 @@ fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Found, &'static str>
     let (paths, uneven) = conditions::follow(block, &slice, &loops).ok_or(INTRACTABLE)?;
     let judge = Judge::new(&paths, code, threads, arrivals, &uneven).ok_or(INTRACTABLE)?;
     let partings = judge.partings().ok_or(INTRACTABLE)?;
-    thread_local!(static ORDERED: RefCell<ByShape<bool>> = RefCell::default());
-    let are_ordered =
-        (block.analysis).by_shape(&ORDERED, |index| code.opcode(index).is_some_and(is_ordered));
-    let is_access = |&index: &usize| are_ordered[index] && graph.cfg.is_reachable(index);
-    let accesses = Vec::from_iter((0..code.len()).filter(is_access));
+    let accesses = LazyCell::new(|| ordered_accesses(analysis, graph.cfg));
     let undecided = undecided::undecided(&paths, &slice, &judge.from_start, arrivals, &accesses)
         .ok_or(INTRACTABLE)?;
     if partings.is_empty() {
@@ -353,13 +349,22 @@ fn skips(block: &mut Block, arrivals: &[Arrival]) -> Result<Found, &'static str>
     }
 
     // Only now does it matter just who runs which access, which takes a far larger slice.
-    targets.extend(&accesses);
+    targets.extend(&*accesses);
     targets.sort_unstable();
     let slice = block.slice(Targets::These(&targets)).ok_or(INTRACTABLE)?;
     let (paths, _) = conditions::follow(block, &slice, &loops).ok_or(INTRACTABLE)?;
     let judge = Judge::new(&paths, code, threads, arrivals, &uneven).ok_or(INTRACTABLE)?;
     let skips = judge.skips(&partings, &accesses).ok_or(INTRACTABLE)?;
     Ok(Found { skips, undecided })
+}
+
+/// The reachable ones, in address order.
+fn ordered_accesses(analysis: &Analysis, cfg: &Cfg) -> Vec<usize> {
+    thread_local!(static ORDERED: RefCell<ByShape<bool>> = RefCell::default());
+    let code = &analysis.code;
+    let are_ordered =
+        analysis.by_shape(&ORDERED, |index| code.opcode(index).is_some_and(is_ordered));
+    Vec::from_iter((0..code.len()).filter(|&index| are_ordered[index] && cfg.is_reachable(index)))
 }
 
 /// Whether a barrier may be there to order such an access. Global stores are left out, since the compiler

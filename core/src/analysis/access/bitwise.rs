@@ -1,7 +1,10 @@
 //! `LOP3`: masks and swizzles.
 
+use super::algebra::Algebra;
 use super::lanes::Lanes;
-use super::value::{Algebra, Cause, Pattern, Symbol, Value, all_exact, downwards, upwards};
+use super::loss::Cause;
+use super::pattern::{Pattern, Symbol, downwards, sum_bits, upwards};
+use super::value::{Value, all_exact};
 use crate::analysis::ir::step::logic;
 
 /// An index that is cut to this many bits or more is taken not to wrap within a warp.
@@ -32,12 +35,12 @@ impl Algebra<'_> {
         if let Some([a, b, c]) = all_exact(inputs) {
             return self.store.map([a, b, c, Lanes::All(table)], lookup).into();
         }
-        if let Some(loss) = inputs.iter().filter_map(Value::loss).max() {
-            return Value::Lost(loss);
+        if let Some(loss) = inputs.into_iter().filter_map(Value::loss).max() {
+            return loss.into();
         }
         let mut masked = inputs;
         for (index, value) in masked.iter_mut().enumerate() {
-            if let Value::Known(pattern) = *value
+            if let Some(pattern) = self.store.pattern(*value)
                 && !pattern.is_exact()
             {
                 *value = self.mask(pattern, relevant_bits(&inputs, index, table));
@@ -51,12 +54,12 @@ impl Algebra<'_> {
 
     /// `PRMT` of symbols, as shifts and masks of each run of bytes.
     pub fn permute(&mut self, inputs @ [low, selector, high]: [Value; 3]) -> Value {
-        let is_uniform = inputs.iter().all(|input| self.is_uniform(input));
+        let is_uniform = inputs.iter().all(|&input| self.is_uniform(input));
         let Some(selector) = selector
             .constant()
             .filter(|selector| selector & 0x8888 == 0 && !is_uniform)
         else {
-            return self.opaque(&inputs, !0, Cause::Arithmetic);
+            return self.opaque(inputs, !0, Cause::Arithmetic);
         };
         // For each byte of the result: its place, its input, and how far up it lies there.
         let bytes = [0, 1, 2, 3].map(|place| {
@@ -82,7 +85,7 @@ impl Algebra<'_> {
         let carried = upwards(pattern.offset.bits);
         let field = mask & carried;
         if field == 0 {
-            return Value::Known(Pattern {
+            return self.store.value(Pattern {
                 offset: Symbol::ZERO,
                 ..pattern
             });
@@ -90,12 +93,12 @@ impl Algebra<'_> {
         let lanes = self.store.and(pattern.lanes, downwards(mask));
         let low = Pattern { lanes, ..pattern };
         if self.as_flipped(low).is_some() {
-            return Value::Known(low);
+            return self.store.value(low);
         }
         if pattern.flip.bits == 0 && field == carried & downwards(mask) && mask < WIDE_ENOUGH {
             return self.flipped(lanes, field, true);
         }
-        Value::Known(pattern)
+        self.store.value(pattern)
     }
 
     /// The same value without an offset, if no lane's carry can differ from another's.
@@ -114,8 +117,7 @@ impl Algebra<'_> {
         if rotates || self.store.varying_bits(lanes) & carried != 0 {
             return None;
         }
-        let flip =
-            self.symbol(flip.bits | offset.bits | carried & self.bits(&Value::Known(pattern)));
+        let flip = self.symbol(flip.bits | offset.bits | carried & sum_bits(own, offset.bits));
         Some(Pattern {
             flip,
             offset: Symbol::ZERO,
@@ -129,22 +131,20 @@ impl Algebra<'_> {
         let rotates = rotates && varying != 0;
         let flip = if rotates { bits } else { varying };
         let offset = bits & !flip;
-        Value::Known(Pattern {
+        let pattern = Pattern {
             lanes: self.store.and(lanes, !offset),
             flip: self.symbol(flip),
             rotates,
             offset: self.symbol(offset),
-        })
+        };
+        self.store.value(pattern)
     }
 
     /// Tries each input with and without its flip. The result is a pattern if all lanes change alike.
     fn logic_of_flips(&mut self, inputs: [Value; 3], table: u32) -> Option<Value> {
         let mut patterns = [Pattern::new(Lanes::ZERO, Symbol::ZERO); 3];
         for (pattern, input) in patterns.iter_mut().zip(inputs) {
-            let Value::Known(input) = input else {
-                return None;
-            };
-            *pattern = self.as_flipped(input)?;
+            *pattern = self.as_flipped(self.store.pattern(input)?)?;
         }
         let evaluate = |algebra: &mut Self, flipped: usize| {
             let [a, b, c] = [0, 1, 2].map(|at| match flipped >> at & 1 {
@@ -182,9 +182,7 @@ impl Algebra<'_> {
     /// Covers `(lanes + offset) & ~7` and the like, where only bits below the offset's change.
     fn logic_of_low_bits(&mut self, inputs: [Value; 3], table: u32) -> Option<Value> {
         let index = inputs.iter().position(|input| input.exact().is_none())?;
-        let Value::Known(pattern) = inputs[index] else {
-            return None;
-        };
+        let pattern = self.store.pattern(inputs[index])?;
         let mut with = |value: Lanes| {
             let mut inputs = inputs;
             inputs[index] = value.into();
@@ -209,6 +207,6 @@ impl Algebra<'_> {
         let low = self.store.and(lanes, !carried);
         let high = self.store.and(pattern.lanes, carried);
         let lanes = self.store.add(low, high);
-        Some(Value::Known(Pattern::new(lanes, pattern.offset)))
+        Some(Value::new(lanes, pattern.offset))
     }
 }

@@ -1,12 +1,11 @@
 //! What the analyses of accesses and barriers see of a function.
 
+use super::CACHES;
 use super::barrier::is_ordered;
 use crate::analysis::Analysis;
 use crate::analysis::cache_key::{View, Views};
 use crate::analysis::ir::cost::SECTOR_BYTES;
-use crate::analysis::ir::lower::general_step;
-use crate::analysis::ir::step::{Literal, Place, Source};
-use crate::sass::Code;
+use crate::analysis::ir::step::{Literal, Place, Source, Step};
 
 /// Equal only if [`accesses`](super::accesses) and [`barriers`](super::barriers) give the same. `None` for code
 /// that came as text.
@@ -17,12 +16,14 @@ pub fn cache_key(analysis: &Analysis) -> Option<u128> {
         opcode @ ("BAR" | "UCGABAR_WAIT" | "LDL" | "STL") => {
             code.instruction(index).map(|_| View::whole(opcode))
         }
-        opcode => Some(view(code, index)?.and(is_ordered(opcode))),
+        opcode => {
+            let step = CACHES.with_borrow_mut(|it| it.steps.general(analysis, index).cloned());
+            Some(view(step?).and(is_ordered(opcode)))
+        }
     })
 }
 
-fn view(code: &Code, index: usize) -> Option<View> {
-    let mut step = general_step(code, index)?;
+fn view(mut step: Step) -> View {
     let (mut bits, reads_inputs) = (0, step.operation.reads_inputs());
     for input in &mut step.inputs {
         match input.place {
@@ -53,10 +54,7 @@ fn view(code: &Code, index: usize) -> Option<View> {
     let names = (addresses.chain(step.flags))
         .chain(conditions.map(|it| it.slot))
         .chain(registers.map(|it| it.first));
-    Some(View::new(
-        names.fold(bits, |bits, it| bits | it.bits()),
-        &step,
-    ))
+    View::new(names.fold(bits, |bits, it| bits | it.bits()), &step)
 }
 
 impl Literal {

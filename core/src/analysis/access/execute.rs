@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::condition::Test;
 use super::lanes::Lanes;
+use super::loss::{Cause, Loss};
 use super::state::{Cell, Machine};
-use super::value::{Cause, Loss, Value, all_exact};
+use super::value::{Value, all_exact};
 use crate::analysis::ir::scalar::Scalar;
 use crate::analysis::ir::step::{ALWAYS, Operation, REGISTERS, Site, Slot, Source, Step};
 use crate::analysis::ir::wiring::Effects;
@@ -22,7 +23,7 @@ impl Machine<'_> {
                 let [part, rest, _] = self.inputs(step);
                 let is_first = self.results(step).any(|slot| self.is_unset(slot));
                 self.algebra.opaque(
-                    &[part, if is_first { part } else { rest }],
+                    [part, if is_first { part } else { rest }],
                     !0,
                     Cause::Unmodelled,
                 )
@@ -97,7 +98,7 @@ impl Machine<'_> {
                 if inputs > 2 {
                     value = self.extreme(value, c, signed, wants_lesser);
                 }
-                self.forget_flags(step, self.algebra.divergence_of(&[a, b, c], Cause::Choice));
+                self.forget_flags(step, self.algebra.divergence_of([a, b, c], Cause::Choice));
                 if at_least_zero {
                     self.extreme(value, 0.into(), true, Test::FALSE)
                 } else {
@@ -111,7 +112,7 @@ impl Machine<'_> {
             }
             Operation::Scalar(scalar) => {
                 let inputs = self.inputs(step);
-                self.forget_flags(step, self.algebra.divergence_of(&inputs, Cause::Arithmetic));
+                self.forget_flags(step, self.algebra.divergence_of(inputs, Cause::Arithmetic));
                 match all_exact(inputs) {
                     Some([a, b, c]) => {
                         let apply = |[a, b, c, which]: [u32; 4]| {
@@ -124,7 +125,7 @@ impl Machine<'_> {
                         .into()
                     }
                     None if scalar == Scalar::Permute => self.algebra.permute(inputs),
-                    None => self.algebra.opaque(&inputs, !0, Cause::Arithmetic),
+                    None => self.algebra.opaque(inputs, !0, Cause::Arithmetic),
                 }
             }
             Operation::Compare {
@@ -169,7 +170,7 @@ impl Machine<'_> {
             } => {
                 let address = self.address(&site);
                 let divergence =
-                    (!self.algebra.is_uniform(&address)).then(|| self.algebra.loss(Cause::Data));
+                    (!self.algebra.is_uniform(address)).then(|| self.algebra.loss(Cause::Data));
                 return self.havoc(step, divergence);
             }
             Operation::Pure(cause) => {
@@ -224,7 +225,7 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn inputs(&mut self, step: &Step) -> [Value; 3] {
         [
             self.input(&step.inputs[0]),
@@ -269,14 +270,14 @@ impl Machine<'_> {
         self.forget_flags(step, divergence);
         let results = self.results(step);
         if let Some(loss) = divergence
-            && self.guard.outcomes == Lanes::ONE
+            && self.guard.is_true()
             && results.start >= REGISTERS
         {
-            let lost = self.keep(Cell::Value(Value::Lost(loss)));
+            let lost = self.keep(Cell::Value(loss.into()));
             return self.state[results.start.into()..results.end.into()].fill(lost);
         }
         for slot in results {
-            let value = divergence.map_or_else(|| self.algebra.symbol(!0).into(), Value::Lost);
+            let value = divergence.map_or_else(|| self.algebra.symbol(!0).into(), Value::from);
             self.set(slot, value);
         }
     }
@@ -297,11 +298,11 @@ impl Machine<'_> {
         for slot in step.read_registers(self.encoding) {
             let value = self.register(slot);
             earlier = earlier.max(value.loss());
-            varies |= !self.algebra.is_uniform(&value);
+            varies |= !self.algebra.is_uniform(value);
         }
         for condition in step.conditions.into_iter().filter(|it| it.slot != ALWAYS) {
             let test = self.condition(condition);
-            earlier = earlier.max(self.algebra.spread(&test));
+            earlier = earlier.max(self.algebra.spread(test));
         }
         earlier.or(varies.then(|| self.algebra.loss(cause)))
     }
@@ -319,7 +320,7 @@ impl Machine<'_> {
         for (word, slot) in (0..).zip(self.results(step)) {
             let a = self.word(&step.inputs[0], word);
             let b = self.word(&step.inputs[1], word);
-            if self.guard == Test::TRUE && test.outcomes != Lanes::ZERO {
+            if self.guard == Test::TRUE && !test.is_false() {
                 self.set_where(slot, test, a, Some(b));
             } else {
                 let value = self.algebra.choose(test, a, b);

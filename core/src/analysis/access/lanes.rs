@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::value::Flips;
 pub use crate::analysis::ir::cost::{WARP, Warp};
 
 const MOST_ARGUMENTS: usize = 5;
@@ -28,7 +29,7 @@ impl Lanes {
     pub const ONE: Self = Self::All(1);
 
     #[inline(always)]
-    fn number(self) -> u32 {
+    pub fn number(self) -> u32 {
         let (Self::All(number) | Self::Stored(number)) = self;
         number
     }
@@ -70,6 +71,7 @@ pub struct Store {
     vectors: Vec<Vector>,
     places: HashMap<Rc<[Warp]>, u32>,
     results: HashMap<Application, Lanes>,
+    pub flips: Flips,
 }
 
 impl Store {
@@ -97,7 +99,9 @@ impl Store {
 
     /// Roughly the memory in use.
     pub fn bytes(&self) -> usize {
-        self.vectors.len() * self.warps * size_of::<Warp>() + self.results.len() * 128
+        self.vectors.len() * self.warps * size_of::<Warp>()
+            + self.results.len() * 128
+            + self.flips.bytes()
     }
 
     pub fn warp(&self, lanes: Lanes, warp: usize) -> Warp {

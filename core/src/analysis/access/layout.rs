@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::addresses::Observation;
 use super::lanes::{Lanes, Store, WARP};
-use super::value::{Pattern, Value, upwards};
+use super::pattern::{Pattern, upwards};
 use super::{Access, Cost, Direction, Given, Threads, observe};
 use crate::analysis::ir::cost::{BANK_BYTES, BANKS, Request};
 use crate::analysis::{Analysis, Obstacle};
@@ -209,8 +209,8 @@ impl Layout {
 
 impl Member {
     fn new(store: &Store, warps: usize, access: Access, seen: Observation) -> Option<Self> {
-        let (Value::Known(pattern), Ok(cost), true) =
-            (seen.address, access.cost, access.is_shared())
+        let (Some(pattern), Ok(cost), true) =
+            (store.pattern(seen.address), access.cost, access.is_shared())
         else {
             return None;
         };

@@ -5,6 +5,7 @@
 
 mod across;
 mod addresses;
+mod algebra;
 mod arithmetic;
 mod barrier;
 mod bitwise;
@@ -15,6 +16,8 @@ mod execute;
 mod given;
 mod lanes;
 mod layout;
+mod loss;
+mod pattern;
 mod pricer;
 mod state;
 mod sums;
@@ -45,10 +48,10 @@ use super::ir::cost::Request;
 use super::ir::program::Program;
 use super::ir::slice::{Slice, Targets};
 use addresses::{Addresses, Observation};
+use algebra::Algebra;
 use lanes::{Store, WARP};
 use pricer::Pricer;
 use state::{Cell, Geometry, Machine};
-use value::Algebra;
 use walk::{Graph, Observer, Walk};
 
 /// What a thread keeps of vectors between functions.
@@ -73,6 +76,8 @@ pub struct Access {
     pub cost: Result<Cost, Unknown>,
     /// Bytes from each even lane's address to the next lane's, if the first warp has one such distance.
     pub lane_stride: Option<i32>,
+    /// Kept here, since a function that shares these results need then not find its loops.
+    pub loop_depth: u32,
 }
 
 impl Access {
@@ -129,7 +134,9 @@ fn observe<T>(
         let is_done = (block.slice(Targets::Accesses))
             .is_some_and(|slice| block.walk(&slice, &mut addresses).is_some());
         let observations = is_done.then_some(&addresses.observations[..]);
-        let accesses = block.pricer.accesses(program, observations, block.geometry);
+        let accesses = block
+            .pricer
+            .accesses(block.graph, observations, block.geometry);
         conclude(
             &block.pricer.store,
             accesses,

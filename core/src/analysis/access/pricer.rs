@@ -4,11 +4,11 @@ use foldhash::HashMap;
 
 use super::addresses::Observation;
 use super::lanes::{Lanes, Store, WARP, Warp};
+use super::loss::{Cause, Loss};
 use super::state::Geometry;
-use super::value::{Cause, Loss, Value};
+use super::walk::Graph;
 use super::{Access, Unknown};
 use crate::analysis::ir::cost::{Cost, Request, SECTOR_BYTES};
-use crate::analysis::ir::program::Program;
 
 /// For blocks with a given number of warps.
 pub struct Pricer {
@@ -26,7 +26,12 @@ impl Pricer {
     /// `observations` is `None` if the walk gave up.
     pub fn accesses(
         &mut self,
-        program: &Program,
+        Graph {
+            program,
+            cfg,
+            loops,
+            ..
+        }: Graph,
         observations: Option<&[Option<Observation>]>,
         geometry: Geometry,
     ) -> Vec<Access> {
@@ -34,7 +39,7 @@ impl Pricer {
         for sites in program.sites.chunk_by(|a, b| a == b) {
             let (at, first) = (sites[0], accesses.len());
             let seen = |number: usize| observations?[first + number];
-            let lost = |cause| Err(Unknown::Lost(Loss { cause, at }));
+            let lost = |cause| Err(Unknown::Lost(Loss::new(cause, at)));
             for (number, site) in program.steps.step(at as usize).sites().enumerate() {
                 let cost = match seen(number) {
                     _ if site.bypasses && self.splits_sectors(seen(0), seen(1)) => {
@@ -49,6 +54,7 @@ impl Pricer {
                     direction: site.direction,
                     request: site.request,
                     cost,
+                    loop_depth: cfg.block_of(at as usize).map_or(0, |it| loops.depth(it)),
                     lane_stride: seen(number).and_then(|it| self.lane_stride(it)),
                 });
             }
@@ -57,10 +63,7 @@ impl Pricer {
     }
 
     fn lane_stride(&self, seen: Observation) -> Option<i32> {
-        let lanes = match seen.address {
-            Value::Known(pattern) if pattern.flip.bits == 0 => pattern.lanes,
-            _ => return None,
-        };
+        let (lanes, _) = seen.address.unflipped()?;
         let [addresses, active] = [lanes, seen.active].map(|it| self.store.warp(it, 0));
         let mut strides = ((0..WARP).step_by(2))
             .filter(|&lane| active[lane] != 0 && active[lane + 1] != 0)
@@ -74,12 +77,12 @@ impl Pricer {
         let (Some(to), Some(from)) = (to, from) else {
             return false;
         };
-        let (Value::Known(target), Value::Known(origin)) = (to.address, from.address) else {
+        let (Some(target), Some(origin)) = (to.address.lanes(), from.address.lanes()) else {
             return false;
         };
-        let [target, origin] = [(target, to), (origin, from)].map(|(pattern, side)| {
+        let [target, origin] = [(target, to), (origin, from)].map(|(lanes, side)| {
             self.store
-                .add(pattern.lanes, Lanes::All(side.offset % SECTOR_BYTES))
+                .add(lanes, Lanes::All(side.offset % SECTOR_BYTES))
         });
         let splits = self
             .store
@@ -104,10 +107,10 @@ impl Pricer {
         }: Observation,
         geometry: Geometry,
     ) -> Result<Cost, Unknown> {
-        let lanes = match address {
+        let lanes = match address.loss() {
             _ if active == Lanes::ZERO => return Err(Unknown::Idle),
-            Value::Known(pattern) => pattern.lanes,
-            Value::Lost(loss) => {
+            None => address.lanes().expect("it was not lost"),
+            Some(loss) => {
                 // One lane costs the same wherever it points.
                 let crowded = match active {
                     Lanes::ONE => active,

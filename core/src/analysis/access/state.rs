@@ -1,9 +1,12 @@
 //! The registers and predicates of a block's threads at one point of a function.
 
+use super::algebra::Algebra;
 use super::condition::{EITHER, Test};
 use super::given::Given;
 use super::lanes::Lanes;
-use super::value::{Algebra, Cause, Loss, Symbol, Value};
+use super::loss::{Cause, Loss};
+use super::pattern::Symbol;
+use super::value::Value;
 use crate::analysis::ir::step::{
     ALWAYS, Condition, Place, REGISTERS, Slot, Source, Step, UNIFORMS, is_uniform_slot,
 };
@@ -27,6 +30,17 @@ pub enum Cell {
         otherwise: CellId,
         either: CellId,
     },
+}
+
+impl Cell {
+    /// If it holds a value that was lost.
+    #[inline]
+    fn lost(self) -> Option<Loss> {
+        match self {
+            Self::Value(value) => value.loss(),
+            _ => None,
+        }
+    }
 }
 
 /// What is known of the block that runs the function.
@@ -123,15 +137,7 @@ impl<'a> Machine<'a> {
     /// A short way to run arithmetic, if one of its inputs is loaded data.
     #[inline]
     pub fn spread_data(&mut self, step: &Step) -> bool {
-        let is_data = |id: &CellId| {
-            matches!(
-                self.cells[*id as usize],
-                Cell::Value(Value::Lost(Loss {
-                    cause: Cause::Data,
-                    ..
-                }))
-            )
-        };
+        let is_data = |&id: &CellId| self.cells[id as usize].lost().is_some_and(Loss::is_data);
         let slots = step.reads.iter().map(|run| run.first.of(self.encoding));
         let mut cells = slots.filter_map(|slot| self.state.get(usize::from(slot)).copied());
         let Some(data) = cells.find(is_data) else {
@@ -173,7 +179,9 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn value_in(&mut self, id: CellId, slot: usize) -> Value {
         match self.cells[id as usize] {
-            Cell::Value(Value::Lost(_)) if is_uniform_slot(slot) => self.algebra.symbol(!0).into(),
+            Cell::Value(value) if is_uniform_slot(slot) && value.loss().is_some() => {
+                self.algebra.symbol(!0).into()
+            }
             Cell::Value(value) => value,
             _ => self.algebra.lose(Cause::Unmodelled),
         }
@@ -182,10 +190,7 @@ impl<'a> Machine<'a> {
     fn test_in(&mut self, id: CellId, slot: usize) -> Test {
         match self.cells[id as usize] {
             Cell::Test(test) => test,
-            Cell::Value(Value::Lost(loss)) if !is_uniform_slot(slot) => {
-                self.algebra.unknown_test(Some(loss))
-            }
-            _ => self.algebra.unknown_test(None),
+            cell => (self.algebra).unknown_test(cell.lost().filter(|_| !is_uniform_slot(slot))),
         }
     }
 
@@ -221,7 +226,7 @@ impl<'a> Machine<'a> {
     }
 
     /// One word of a source, without its sign.
-    #[inline(always)]
+    #[inline(never)]
     pub fn word(&mut self, source: &Source, word: u16) -> Value {
         match source.place {
             Place::Slot(name) => self.register(name.of(self.encoding) + word),
@@ -244,6 +249,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[cold]
     fn lane_mask(&mut self, relation: u8) -> Lanes {
         let arguments = [self.lane(), Lanes::All(relation.into())];
         let mask = |[lane, relation]: [u32; 2]| {
@@ -277,6 +283,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[cold]
     fn thread_index(&mut self, axis: usize) -> Value {
         match self.geometry {
             Geometry::Known(sizes) => {
@@ -301,7 +308,7 @@ impl<'a> Machine<'a> {
     /// Sets a register where the guard holds.
     #[inline(always)]
     pub fn set(&mut self, slot: Slot, value: Value) {
-        match self.guard.outcomes == Lanes::ONE && slot >= REGISTERS {
+        match self.guard.is_true() && slot >= REGISTERS {
             true => self.state[usize::from(slot)] = self.keep(Cell::Value(value)),
             false => self.set_guarded_or_uniform(slot, value),
         }
@@ -321,14 +328,18 @@ impl<'a> Machine<'a> {
     pub fn set_where(&mut self, slot: Slot, test: Test, then: Value, otherwise: Option<Value>) {
         let slot = usize::from(slot);
         let mut id = self.keep(Cell::Value(then));
-        if test.outcomes != Lanes::ONE {
+        if !test.is_true() {
             let otherwise = match otherwise {
                 Some(value) => self.keep(Cell::Value(value)),
                 None => self.resolve(self.state[slot], !test.id),
             };
             let other = self.value_in(otherwise, slot);
             if let (Some(new), Some(old)) = (then.loss(), other.loss()) {
-                id = if old.cause > new.cause { otherwise } else { id };
+                id = if old.is_graver_than(new) {
+                    otherwise
+                } else {
+                    id
+                };
             } else if otherwise != UNSET {
                 let either = Cell::Value(self.algebra.choose(test, then, other));
                 let either = self.keep(either);
@@ -349,11 +360,11 @@ impl<'a> Machine<'a> {
             return;
         }
         let slot = flag.of(self.encoding);
-        if self.guard.outcomes != Lanes::ONE && !self.is_unset(slot) {
+        if !self.guard.is_true() && !self.is_unset(slot) {
             let old = self.predicate(slot);
             test = self.algebra.combine([self.guard, test, old], CHOICE);
         }
-        if is_uniform_slot(slot.into()) && self.algebra.spread(&test).is_some() {
+        if is_uniform_slot(slot.into()) && self.algebra.spread(test).is_some() {
             test = self.algebra.unknown_test(None);
         }
         self.state[usize::from(slot)] = self.keep(Cell::Test(test));
@@ -366,7 +377,7 @@ impl<'a> Machine<'a> {
                 self.algebra
                     .unknown_test(loss.filter(|_| !is_uniform_slot(slot.into()))),
             ),
-            Some(loss) => Cell::Value(Value::Lost(loss)),
+            Some(loss) => Cell::Value(loss.into()),
             None => Cell::Value(self.algebra.symbol(!0).into()),
         };
         self.state[usize::from(slot)] = self.keep(cell);
@@ -376,17 +387,17 @@ impl<'a> Machine<'a> {
     pub fn merge(&mut self, slot: usize, test: Test, then: CellId, otherwise: CellId) -> CellId {
         let a = self.resolve(then, Test::TRUE.id);
         let b = self.resolve(otherwise, Test::TRUE.id);
-        let cell = match (&self.cells[a as usize], &self.cells[b as usize]) {
+        let (first, second) = (self.cell(a), self.cell(b));
+        match (first.lost(), second.lost()) {
             _ if a == UNSET || b == UNSET => return a.max(b),
-            (Cell::Value(Value::Lost(first)), Cell::Value(Value::Lost(second)))
-                if second.cause > first.cause =>
-            {
-                return b;
-            }
-            (Cell::Value(Value::Lost(_)), _) => return a,
-            (_, Cell::Value(Value::Lost(_))) => return b,
-            (first, second) if first == second => return a,
-            (&Cell::Value(a), &Cell::Value(b)) => Cell::Value(self.algebra.choose(test, a, b)),
+            (Some(first), Some(second)) if second.is_graver_than(first) => return b,
+            (Some(_), _) => return a,
+            (_, Some(_)) => return b,
+            _ => {}
+        }
+        let cell = match (first, second) {
+            _ if first == second => return a,
+            (Cell::Value(a), Cell::Value(b)) => Cell::Value(self.algebra.choose(test, a, b)),
             _ => {
                 let tests = [test, self.test_in(a, slot), self.test_in(b, slot)];
                 Cell::Test(self.algebra.combine(tests, CHOICE))
@@ -397,18 +408,13 @@ impl<'a> Machine<'a> {
 
     /// What a slot holds at the head of a loop, if that must cover more than `known`.
     pub fn widen(&mut self, slot: usize, known: CellId, arriving: CellId) -> Option<CellId> {
-        let any = Test {
-            outcomes: Lanes::All(EITHER),
-            ..Test::TRUE
-        };
+        let any = Test::new(Lanes::All(EITHER), None, Test::TRUE.id);
         let before = self.cells[known as usize];
         let now = self.cells[self.resolve(arriving, any.id) as usize];
-        let is_settled = match (before, now) {
+        let is_settled = match (before.lost(), now.lost()) {
             // Only what decides how branches are treated is worth another turn.
-            (Cell::Value(Value::Lost(old)), Cell::Value(Value::Lost(new))) if known != UNSET => {
-                !old.cause.is_index() || new.cause.is_index()
-            }
-            (Cell::Value(Value::Lost(_)), _) => known != UNSET || arriving == UNSET,
+            (Some(old), Some(new)) if known != UNSET => !old.is_index() || new.is_index(),
+            (Some(_), _) => known != UNSET || arriving == UNSET,
             _ => before == now,
         };
         if is_settled {
@@ -416,16 +422,13 @@ impl<'a> Machine<'a> {
         }
         if known == UNSET {
             // Most likely a temporary. Following it would cost another turn.
-            let loss = match now {
-                Cell::Value(Value::Lost(loss)) => loss,
-                _ => self.algebra.loss(Cause::Induction),
-            };
-            return Some(self.keep(Cell::Value(Value::Lost(loss))));
+            let loss = now.lost().unwrap_or(self.algebra.loss(Cause::Induction));
+            return Some(self.keep(Cell::Value(loss.into())));
         }
         let unused = self.cells.len();
         let merged = self.merge(slot, any, known, arriving);
-        if let Some(Cell::Value(Value::Lost(loss))) = self.cells.get_mut(unused) {
-            loss.cause = Cause::Induction;
+        if let Some(loss) = self.cells.get(unused).and_then(|it| it.lost()) {
+            self.cells[unused] = Cell::Value(Loss::new(Cause::Induction, loss.at()).into());
         }
         Some(merged).filter(|&merged| self.cells[merged as usize] != before)
     }

@@ -2,8 +2,9 @@
 
 use super::condition::{EITHER, Test};
 use super::lanes::Lanes;
+use super::loss::Cause;
 use super::state::Machine;
-use super::value::{Cause, Value, all_exact};
+use super::value::{Value, all_exact};
 use crate::analysis::ir::step::{ALWAYS, Funnel, Source, Step};
 use crate::analysis::ir::wiring::Effects;
 use crate::sass::Name;
@@ -22,9 +23,11 @@ impl Machine<'_> {
     }
 
     fn number(&mut self, test: Test) -> Value {
-        match self.algebra.spread(&test) {
-            _ if self.algebra.store.set_bits(test.outcomes) & EITHER == 0 => test.outcomes.into(),
-            Some(loss) => Value::Lost(loss),
+        match self.algebra.spread(test) {
+            _ if self.algebra.store.set_bits(test.outcomes()) & EITHER == 0 => {
+                test.outcomes().into()
+            }
+            Some(loss) => loss.into(),
             None => self.algebra.symbol(1).into(),
         }
     }
@@ -111,7 +114,7 @@ impl Machine<'_> {
     ) -> Value {
         let inputs @ [low, count, upper] = self.inputs(step);
         let Some(count) = count.exact() else {
-            return self.algebra.opaque(&inputs, !0, Cause::Stride);
+            return self.algebra.opaque(inputs, !0, Cause::Stride);
         };
         let store = &mut *self.algebra.store;
         let count = match wraps {
@@ -126,7 +129,7 @@ impl Machine<'_> {
         });
         match (first, all_exact([low, upper])) {
             (Lanes::All(first), _) => self.algebra.window([low, upper], first as i32, signed),
-            (_, None) => self.algebra.opaque(&inputs, !0, Cause::Arithmetic),
+            (_, None) => self.algebra.opaque(inputs, !0, Cause::Arithmetic),
             (_, Some([low, upper])) => {
                 let window = |[low, upper, first, signed]: [u32; 4]| {
                     let upper = if signed == 1 {

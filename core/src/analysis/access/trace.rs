@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::addresses::{Addresses, Observation};
-use super::value::Loss;
+use super::loss::Loss;
 use super::{Access, Threads, Unknown, with_block};
 use crate::analysis::ir::slice::Targets;
 use crate::analysis::ir::step::Slot;

@@ -1,6 +1,6 @@
 //! Why the cost of an access cannot be told.
 
-use super::value::{Cause, Loss};
+use super::loss::{Cause, Loss};
 use crate::sass::{Code, pc_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,8 +16,8 @@ impl Unknown {
     /// The instruction at which knowledge was lost.
     pub fn instruction(self) -> Option<usize> {
         match self {
-            Unknown::Lost(loss) if !matches!(loss.cause, Cause::Intractable | Cause::Unset) => {
-                Some(loss.at as usize)
+            Unknown::Lost(loss) if !matches!(loss.cause(), Cause::Intractable | Cause::Unset) => {
+                Some(loss.at() as usize)
             }
             _ => None,
         }
@@ -35,7 +35,7 @@ impl Unknown {
             }
             Unknown::Lost(loss) => loss,
         };
-        match loss.cause {
+        match loss.cause() {
             Cause::Data => ("data", "depends on data loaded"),
             Cause::Stride => ("stride", "is scaled by a run-time stride"),
             Cause::Arithmetic => ("arithmetic", "divides, masks or converts a run-time index"),

@@ -13,8 +13,8 @@ use foldhash::HashMap;
 
 use super::condition::Test;
 use super::lanes::Lanes;
+use super::loss::{Cause, Loss};
 use super::state::{CellId, Machine};
-use super::value::{Cause, Loss};
 use crate::analysis::graph::Pending;
 use crate::analysis::ir::program::Program;
 use crate::analysis::ir::slice::{Slice, Task};
@@ -228,9 +228,9 @@ impl<'a> Walk<'a> {
         self.machine.active = edge.active;
         observer.enter(number);
         for (&task, count) in self.slice.tasks(number).zip(1..) {
-            observer.meet(&self.machine, task.instruction as usize);
+            observer.meet(&self.machine, task.instruction());
             self.run_step(task, observer);
-            observer.leave(&self.machine, task.instruction as usize);
+            observer.leave(&self.machine, task.instruction());
             if count % 256 == 0 && self.machine.bytes() > MOST_BYTES {
                 return None;
             }
@@ -276,17 +276,17 @@ impl<'a> Walk<'a> {
 
     #[inline]
     fn run_step(&mut self, task: Task, observer: &mut impl Observer) {
-        let (machine, index) = (&mut self.machine, task.instruction as usize);
+        let (machine, index) = (&mut self.machine, task.instruction());
         let step = self.program.steps.step(index);
-        (machine.encoding, machine.needed) = (self.program.steps.word(index), task.needed);
+        (machine.encoding, machine.needed) = (self.program.steps.word(index), task.needed());
         if step.is_arithmetic && machine.spread_data(step) {
             return;
         }
-        machine.algebra.visit(task.instruction, 0);
+        machine.algebra.visit(index as u32, 0);
         machine.guard = machine.condition(step.guard);
         observer.run(machine, index, step);
         match step.operation {
-            _ if machine.guard.outcomes == Lanes::ZERO => {}
+            _ if machine.guard.is_false() => {}
             Operation::Stack { .. } if self.program.aliases_stack => {
                 machine.havoc(step, Some(machine.algebra.loss(Cause::Data)))
             }
@@ -313,7 +313,7 @@ impl<'a> Walk<'a> {
         match ending.flow.transfer {
             Transfer::IndirectJump => {
                 let target = machine.word(&step.inputs[0], 0);
-                let scattered = edge.scattered || !machine.algebra.is_uniform(&target);
+                let scattered = edge.scattered || !machine.algebra.is_uniform(target);
                 return [Some(Edge { scattered, ..edge }); 2];
             }
             Transfer::Jump(_) if successors == [block + 1] => return [Some(edge), None],
@@ -321,8 +321,8 @@ impl<'a> Walk<'a> {
         }
         observer.branch(machine, block, taken);
         if let Some(loss) = taken
-            .divergence
-            .filter(|loss| !loss.cause.is_index() && successors.len() > 1)
+            .divergence()
+            .filter(|loss| !loss.is_index() && successors.len() > 1)
         {
             let place = self.visits[block].fork.get_or_insert_with(|| {
                 self.forks.push((block, loss));
@@ -349,27 +349,22 @@ impl<'a> Walk<'a> {
         let summary = self.program.summary(callee);
         let mut divergence = machine
             .algebra
-            .spread(&machine.guard)
+            .spread(machine.guard)
             .max((!summary.is_pure).then_some(unknown));
         for &slot in &summary.reads {
             divergence = divergence.max(match slot {
                 _ if machine.is_unset(slot) => None,
                 ..UNIFORMS => {
                     let test = machine.predicate(slot);
-                    machine.algebra.spread(&test)
+                    machine.algebra.spread(test)
                 }
                 _ => {
                     let value = machine.register(slot);
-                    machine.algebra.divergence_of(&[value], Cause::Arithmetic)
+                    machine.algebra.divergence_of([value], Cause::Arithmetic)
                 }
             });
         }
-        let writes = self
-            .program
-            .written_by_call(callee)
-            .iter()
-            .copied()
-            .filter(is_in_state);
+        let writes = summary.writes.iter().copied().filter(is_in_state);
         writes.for_each(|slot| machine.forget(slot, divergence));
     }
 }

@@ -77,6 +77,8 @@ crate::named! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// In the order of its key, whose parts can then be loaded together.
+#[repr(C)]
 pub struct Operation {
     pub category: Category,
     pub detail: Option<Detail>,

@@ -165,7 +165,7 @@ fn source(operand: &Operand) -> Option<Source> {
         Value::Float(float) => Source::number((float.get() as f32).to_bits().into()).place,
         Value::Constant { bank, address } if is_fixed(address) => Place::Constant {
             bank,
-            offset: Literal::Fixed(address.offset),
+            offset: Literal::fixed(address.offset),
         },
         Value::Name(name) => special(name),
         Value::Predicate(_) | Value::UniformPredicate(_) => return None,
@@ -208,7 +208,7 @@ fn other_operation(
 ) -> Operation {
     match (opcode, class) {
         ("HFMA2", _) if let Some([Some(high), Some(low)]) = packed_halves(instruction) => {
-            step.set_constant(Literal::Fixed((high << 16 | low).into()));
+            step.set_constant(Literal::fixed((high << 16 | low).into()));
             Operation::Move
         }
         ("R2P" | "R2UP", _) => {

@@ -26,14 +26,14 @@ pub struct Program<'a> {
     pub aliases_stack: bool,
     /// For all that a walk does besides running instructions.
     pub effort: Effort,
-    /// By place in [`Cfg::entries`], with what the routine writes. Of most, nothing more is asked.
-    summaries: Vec<(OnceCell<Vec<Slot>>, OnceCell<Summary>)>,
+    /// By place in [`Cfg::entries`].
+    summaries: Vec<OnceCell<Summary>>,
 }
 
 /// What a call to a routine in the same section does, that routine's own calls included.
-#[derive(Default)]
 pub struct Summary {
     pub reads: Vec<Slot>,
+    pub writes: Vec<Slot>,
     /// Whether lanes that pass the same arguments get the same results.
     pub is_pure: bool,
 }
@@ -45,9 +45,10 @@ impl<'a> Program<'a> {
         cfg: &'a Cfg,
     ) -> Result<Self, Obstacle> {
         let (code, steps) = (analysis.code, Steps::new(known, analysis, cfg)?);
-        let (mut sites, mut sites_before, mut accessing_blocks) = (vec![], vec![], vec![]);
+        let mut sites = Vec::with_capacity(code.len() / 8);
+        let mut sites_before = Vec::with_capacity(cfg.blocks().len());
+        let mut accessing_blocks = Vec::with_capacity(cfg.blocks().len());
         let (mut stack_end, mut reads_y_or_z, mut may_alias) = (0, false, false);
-        sites_before.reserve_exact(cfg.blocks().len());
         for index in steps.notable() {
             let Some(block) = cfg.block_of(index).filter(|&it| cfg.routine(it).is_some()) else {
                 continue;
@@ -119,50 +120,57 @@ impl<'a> Program<'a> {
                 written.for_each(|slot| is_written[usize::from(slot) % MOST_SLOTS] = true);
             }
         }
-        let slots = 0..self.stack_end.max(STACK);
-        slots
-            .filter(|&slot| is_written[usize::from(slot)])
-            .collect()
+        self.slots_of(&is_written)
     }
 
-    /// The slots that a call to the routine which starts with this block writes.
-    pub fn written_by_call(&self, entry: usize) -> &[Slot] {
-        let find = || self.written(blocks_of_call(self.cfg, entry).into_iter());
-        (self.summaries[self.cfg.place_of_entry(entry)].0).get_or_init(find)
+    fn slots_of(&self, are_members: &[bool; MOST_SLOTS]) -> Vec<Slot> {
+        let mut slots = Vec::with_capacity(32);
+        slots.extend((0..self.stack_end.max(STACK)).filter(|&slot| are_members[usize::from(slot)]));
+        slots
     }
 
     /// Of the routine that starts with this block.
     pub fn summary(&self, entry: usize) -> &Summary {
-        (self.summaries[self.cfg.place_of_entry(entry)].1).get_or_init(|| self.summarize(entry))
+        (self.summaries[self.cfg.place_of_entry(entry)]).get_or_init(|| self.summarize(entry))
     }
 
     /// A register counts as an argument if, in address order, it is read before it is written.
     fn summarize(&self, entry: usize) -> Summary {
         let blocks = blocks_of_call(self.cfg, entry);
-        let mut summary = Summary {
-            is_pure: !self.calls_out(&blocks),
-            reads: Vec::new(),
-        };
-        let mut seen = [false; STACK as usize];
-        let mut is_first_use =
-            |slot: Slot| slot < STACK && !std::mem::replace(&mut seen[usize::from(slot)], true);
-        self.instructions(blocks.into_iter()).for_each(|index| {
-            let (step, word) = (self.steps.step(index), self.steps.word(index));
-            let mut read = |slot: Slot| {
-                if !is_uniform_slot(slot.into()) && is_first_use(slot) {
-                    summary.reads.push(slot);
+        let (mut reads, mut are_pure) = (Vec::with_capacity(16), !self.calls_out(&blocks));
+        let [mut is_read, mut is_written] = [[false; MOST_SLOTS]; 2];
+        for instructions in blocks
+            .into_iter()
+            .map(|block| self.cfg.blocks()[block].instructions.clone())
+        {
+            self.effort.spend(instructions.len());
+            for index in instructions {
+                let (step, word) = (self.steps.step(index), self.steps.word(index));
+                let mut read = |slot: Slot| {
+                    let at = usize::from(slot) % MOST_SLOTS;
+                    if !(is_written[at] | std::mem::replace(&mut is_read[at], true))
+                        && slot < STACK
+                        && !is_uniform_slot(at)
+                    {
+                        reads.push(slot);
+                    }
+                };
+                // A return reads only its address.
+                if !matches!(step.operation, Operation::Branch) {
+                    step.read_registers(word).for_each(&mut read);
                 }
-            };
-            // A return reads only its address.
-            if !matches!(step.operation, Operation::Branch) {
-                step.read_registers(word).for_each(&mut read);
+                let conditions = step.conditions.iter().chain([&step.guard]);
+                (conditions.filter(|it| it.slot != ALWAYS)).for_each(|it| read(it.slot.of(word)));
+                (step.written(word))
+                    .for_each(|slot| is_written[usize::from(slot) % MOST_SLOTS] = true);
+                are_pure &= is_pure(step);
             }
-            let conditions = step.conditions.iter().chain([&step.guard]);
-            (conditions.filter(|it| it.slot != ALWAYS)).for_each(|it| read(it.slot.of(word)));
-            step.written(word).for_each(|slot| _ = is_first_use(slot));
-            summary.is_pure &= is_pure(step);
-        });
-        summary
+        }
+        Summary {
+            reads,
+            writes: self.slots_of(&is_written),
+            is_pure: are_pure,
+        }
     }
 }
 

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::program::Program;
 use super::slots::Slots;
 use super::step::{REGISTERS, STACK, Slot};
-use super::wiring::{Effects, Wiring};
+use super::wiring::Effects;
 use crate::analysis::graph::Pending;
 use crate::analysis::order::Order;
 use crate::analysis::{Cfg, Loops};
-use crate::sass::{Transfer, Word};
+use crate::sass::{Transfer, index_of, pc_of};
 
 /// The instructions that a slice leads to.
 #[derive(Clone, Copy)]
@@ -19,11 +19,20 @@ pub enum Targets<'a> {
     These(&'a [usize]),
 }
 
-/// An instruction that has to be run.
+/// An instruction that has to be run: its address, with what is needed of it in the lowest four bits.
 #[derive(Clone, Copy, Default)]
-pub struct Task {
-    pub instruction: u32,
-    pub needed: Effects,
+pub struct Task(u32);
+
+impl Task {
+    #[inline]
+    pub fn instruction(self) -> usize {
+        index_of(self.0)
+    }
+
+    #[inline]
+    pub fn needed(self) -> Effects {
+        Effects(self.0 as u8) & Effects::ALL
+    }
 }
 
 #[derive(Clone, Default)]
@@ -60,9 +69,9 @@ impl Slice {
     ) -> Option<Self> {
         let mut slice = Self {
             blocks: vec![SlicedBlock::default(); cfg.blocks().len()],
-            slots: program.stack_end.max(REGISTERS).into(),
+            slots: REGISTERS.into(),
             tasks: vec![Task::default(); program.len()],
-            visits: Vec::new(),
+            visits: Vec::with_capacity(cfg.blocks().len() * loops.all().len().min(1)),
         };
         let from_end = |rank: usize| order.blocks.len() - 1 - rank;
         let mut pending = Pending::new(order.blocks.len());
@@ -85,6 +94,15 @@ impl Slice {
                 }
             }
         }
+        // What no task writes is live at the start of a block. A part of the stack that
+        // nothing is seen to write must read as loaded data, so it gets no slot.
+        let mut read = Slots::default();
+        slice.blocks.iter().for_each(|it| read |= it.live);
+        let end = match read.has(STACK) {
+            true => program.stack_end.max(STACK),
+            false => read.end(),
+        };
+        slice.slots = slice.slots.max(end.into());
         Some(slice)
     }
 
@@ -102,13 +120,13 @@ impl Slice {
     #[inline]
     pub fn needs_end(&self, cfg: &Cfg, block: usize) -> bool {
         let last = self.tasks(block).next_back();
-        last.is_some_and(|it| it.instruction as usize + 1 == cfg.blocks()[block].instructions.end)
+        last.is_some_and(|it| it.instruction() + 1 == cfg.blocks()[block].instructions.end)
     }
 
     /// Whether any of its steps tells threads apart by their index.
     pub fn reads_thread_index(&self, program: &Program) -> bool {
         let mut tasks = (0..self.blocks.len()).flat_map(|block| self.tasks(block));
-        tasks.any(|task| (program.steps.step(task.instruction as usize)).reads_thread_index())
+        tasks.any(|task| (program.steps.step(task.instruction())).reads_thread_index())
     }
 
     /// Works a block out from its successors, and tells whether its predecessors have to be too.
@@ -155,7 +173,7 @@ impl Slice {
         );
         let is_needed = match block.flow.transfer {
             Transfer::Next => false,
-            _ if calls => call(program, block.callee, &mut live, &mut highest),
+            _ if calls => call(program, block.callee, &mut live),
             _ => decides,
         };
 
@@ -169,32 +187,26 @@ impl Slice {
             }
         };
         for (index, wiring, word) in program.steps.wirings(block.instructions.clone()).rev() {
-            let first = wiring.result.0.of(word);
             if listed.last() == Some(&index) {
                 (outward, listed) = (Effects::OUTWARD, &listed[..listed.len() - 1]);
             }
-            let needed = std::mem::take(&mut outward)
-                | wiring.always_needed & of_accesses
-                | undo_writes(
-                    wiring,
-                    word,
-                    first,
-                    &mut live,
-                    IS_IN_LOOP.then_some(&mut written),
-                );
+            let mut needed = std::mem::take(&mut outward) | wiring.always_needed & of_accesses;
+            wiring.for_each_write(
+                word,
+                #[inline(always)]
+                |slot, effects| {
+                    if IS_IN_LOOP {
+                        written.insert_if(slot, true);
+                    }
+                    needed = needed | effects.only_if(live.remove_if(slot, wiring.overwrites));
+                },
+            );
             if needed != Effects::NONE {
                 for &(name, effects) in &wiring.reads {
-                    let slot = name.of(word);
-                    live.insert_if(slot, needed.has_any(effects));
-                    // A part of the stack that nothing is seen to write must read as loaded data.
-                    highest = highest.max(slot.min(STACK - 1));
+                    live.insert_if(name.of(word), needed.has_any(effects));
                 }
-                highest = highest.max(first + Slot::from(wiring.later_words));
-                let instruction = index as u32;
-                room[count] = Task {
-                    instruction,
-                    needed,
-                };
+                highest = highest.max(wiring.result.0.of(word) + Slot::from(wiring.later_words));
+                room[count] = Task(pc_of(index) | u32::from(needed.0));
                 count += 1;
             }
         }
@@ -224,45 +236,17 @@ impl Slice {
 }
 
 /// Moves `live` from after a call to before it, and tells whether the call changes any of it.
-fn call(program: &Program, callee: Option<usize>, live: &mut Slots, highest: &mut Slot) -> bool {
+fn call(program: &Program, callee: Option<usize>, live: &mut Slots) -> bool {
     let Some(callee) = callee else {
         return !live.is_empty();
     };
     let undo = |&slot: &Slot| live.remove_if(slot.min(STACK), slot < STACK);
-    if !program
-        .written_by_call(callee)
-        .iter()
-        .map(undo)
-        .fold(false, bool::max)
-    {
+    let summary = program.summary(callee);
+    if !summary.writes.iter().map(undo).fold(false, bool::max) {
         return false;
     }
-    for &slot in &program.summary(callee).reads {
+    for &slot in &summary.reads {
         live.insert_if(slot, true);
-        *highest = slot.max(*highest);
     }
     true
-}
-
-/// Takes from `live` what an instruction replaces, and tells which of its effects are needed.
-#[inline(always)]
-fn undo_writes(
-    wiring: &Wiring,
-    word: Word,
-    first: Slot,
-    live: &mut Slots,
-    mut written: Option<&mut Slots>,
-) -> Effects {
-    let mut undo = |slot, effects: Effects| {
-        (written.iter_mut()).for_each(|it| it.insert_if(slot, true));
-        effects.only_if(live.remove_if(slot, wiring.overwrites))
-    };
-    let mut needed = undo(first, wiring.result.1);
-    for place in 0..wiring.later_words {
-        needed = needed | undo(first + 1 + Slot::from(place), Effects::LATER_WORDS);
-    }
-    if let Some([a, b]) = wiring.flags {
-        needed = needed | undo(a.of(word), Effects::FLAGS) | undo(b.of(word), Effects::FLAGS);
-    }
-    needed
 }

@@ -39,6 +39,14 @@ impl Slots {
         self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
+    /// One past the highest member.
+    pub fn end(&self) -> Slot {
+        let last = self.0.iter().rposition(|&it| it != 0);
+        last.map_or(0, |word| {
+            (WORD_BITS * word) as Slot + self.0[word].ilog2() as Slot + 1
+        })
+    }
+
     #[inline]
     pub fn meets(&self, other: &Self) -> bool {
         *self - *other != *self
@@ -58,7 +66,15 @@ impl Slots {
             }
         }
         if self.has(STACK) {
-            found.extend((stack..a.len()).filter(|&slot| a[slot] != b[slot]));
+            // Few of its slots differ, and whole runs compare faster.
+            for run in (stack..a.len())
+                .step_by(32)
+                .map(|at| at..a.len().min(at + 32))
+            {
+                if a[run.clone()] != b[run.clone()] {
+                    found.extend(run.filter(|&slot| a[slot] != b[slot]));
+                }
+            }
         }
     }
 }

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::cost::Request;
 use super::scalar::Scalar;
 use crate::sass::{Name, Number, PT, RZ, Registers, Word};
@@ -52,15 +54,20 @@ impl Run {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
-    Fixed(i64),
+    /// An `i64` would have its alignment too, and make a step half as large again.
+    Fixed([u8; 8]),
     InWord(Number),
 }
 
 impl Literal {
+    pub const fn fixed(number: i64) -> Self {
+        Self::Fixed(number.to_ne_bytes())
+    }
+
     #[inline]
     pub fn of(self, word: Word) -> i64 {
         match self {
-            Self::Fixed(number) => number,
+            Self::Fixed(bytes) => i64::from_ne_bytes(bytes),
             Self::InWord(field) => field.of(word),
         }
     }
@@ -94,7 +101,7 @@ impl Source {
     pub const ZERO: Self = Self::number(0);
 
     pub const fn number(number: i64) -> Self {
-        Self::of(Place::Literal(Literal::Fixed(number)))
+        Self::of(Place::Literal(Literal::fixed(number)))
     }
 
     pub const fn of(place: Place) -> Self {
@@ -194,6 +201,7 @@ pub struct Funnel {
 }
 
 #[derive(Clone, Copy, Debug, Hash)]
+#[repr(u8)]
 pub enum Operation {
     Move,
     /// With `extended`, the conditions are carries from a lower word.
@@ -274,20 +282,22 @@ impl Operation {
     }
 }
 
+/// In the order in which a walk reads them, which keeps what most steps need together.
 #[derive(Clone, Debug, Hash)]
+#[repr(C)]
 pub struct Step {
-    pub operation: Operation,
-    pub guard: Condition,
-    pub inputs: [Source; 3],
-    pub conditions: [Condition; 3],
     /// The general registers that it reads.
-    pub reads: Box<[Run]>,
+    pub reads: SmallVec<[Run; 3]>,
     /// The slots that it sets to numbers.
     pub results: Run,
-    /// The predicates that it sets, in operand order; [`ALWAYS`] for none.
-    pub flags: [Name; 2],
+    pub guard: Condition,
     /// Whether it sets registers only, and to loaded data if any that it reads holds some.
     pub is_arithmetic: bool,
+    pub inputs: [Source; 3],
+    /// The predicates that it sets, in operand order; [`ALWAYS`] for none.
+    pub flags: [Name; 2],
+    pub operation: Operation,
+    pub conditions: [Condition; 3],
 }
 
 impl Step {
@@ -297,7 +307,7 @@ impl Step {
             guard: Condition::TRUE,
             inputs: [Source::ZERO; 3],
             conditions: [Condition::TRUE; 3],
-            reads: Box::default(),
+            reads: SmallVec::new(),
             results: Run::fixed(0, 0),
             flags: [ALWAYS; 2],
             is_arithmetic: false,
@@ -380,6 +390,20 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 10] = [
+        Self::Unset,
+        Self::Arithmetic,
+        Self::Stride,
+        Self::Choice,
+        Self::Induction,
+        Self::Shape,
+        Self::Call,
+        Self::Unmodelled,
+        Self::Intractable,
+        Self::Data,
+    ];
+
     /// Whether the value comes from thread indices and run-time sizes alone, as a bounds check does.
     pub fn is_index(self) -> bool {
         self <= Cause::Shape

@@ -27,6 +27,15 @@ pub struct Known {
     table: Table,
 }
 
+impl Known {
+    /// The step that all words of an instruction's shape share, if there is one.
+    pub fn general(&mut self, analysis: &Analysis, index: usize) -> Option<&Step> {
+        let add = || self.table.add_general(analysis, index);
+        let place = (*self.places.of(analysis.shapes()).get(index, add))?;
+        Some(&self.table.steps[place as usize])
+    }
+}
+
 #[derive(Default)]
 struct Table {
     steps: Vec<Step>,
@@ -35,6 +44,11 @@ struct Table {
 }
 
 impl Table {
+    fn add_general(&mut self, analysis: &Analysis, index: usize) -> Option<u32> {
+        analysis.shapes().is_shared(index).then_some(())?;
+        Some(self.add(general_step(&analysis.code, index)?))
+    }
+
     fn add(&mut self, step: Step) -> u32 {
         self.wirings.push(Wiring::of(&step));
         self.are_notable.push(
@@ -72,12 +86,7 @@ impl<'a> Steps<'a> {
         }
         let (mut by_shape, mut particular) = (known.places.of(shapes), Vec::new());
         let place = |index| {
-            let general = || {
-                shapes
-                    .is_shared(index)
-                    .then(|| general_step(&code, index))?
-            };
-            let place = by_shape.get(index, || general().map(|step| table.add(step)));
+            let place = by_shape.get(index, || table.add_general(analysis, index));
             place.unwrap_or_else(|| {
                 particular.push(index);
                 u32::MAX
@@ -127,6 +136,11 @@ impl<'a> Steps<'a> {
     #[inline]
     pub fn step(&self, index: usize) -> &'a Step {
         &self.steps[self.places[index] as usize]
+    }
+
+    #[inline]
+    pub fn wiring(&self, index: usize) -> &'a Wiring {
+        &self.wirings[self.places[index] as usize]
     }
 
     #[inline]

@@ -4,12 +4,12 @@ use std::ops::{BitAnd, BitOr};
 
 use smallvec::SmallVec;
 
-use super::step::{ALWAYS, Condition, Operation, Place, Run, STACK, Step};
-use crate::sass::Name;
+use super::step::{ALWAYS, Condition, Operation, Place, Run, STACK, Slot, Step};
+use crate::sass::{Name, Word};
 
 /// A set of a step's effects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Effects(u8);
+pub struct Effects(pub(super) u8);
 
 impl Effects {
     pub const NONE: Self = Self(0);
@@ -62,6 +62,8 @@ pub struct Wiring {
     pub overwrites: bool,
     /// [`Effects::OUTWARD`] if it accesses shared or global memory.
     pub always_needed: Effects,
+    /// Whether it may differ between the threads of a block, whatever it reads. A reduction differs between warps.
+    pub tells_threads_apart: bool,
 }
 
 impl Wiring {
@@ -82,6 +84,22 @@ impl Wiring {
                 && !matches!(step.operation, Operation::Unpack { .. })
                 && !is_spill,
             always_needed: Effects::OUTWARD.only_if(accesses),
+            tells_threads_apart: step.reads_thread_index()
+                || matches!(step.operation, Operation::Uniform) && !step.reads.is_empty(),
+        }
+    }
+
+    /// Each slot that it sets, with the effects that this stands for. [`ALWAYS`], which nothing reads, may be among them.
+    #[inline(always)]
+    pub fn for_each_write(&self, word: Word, mut write: impl FnMut(Slot, Effects)) {
+        let first = self.result.0.of(word);
+        write(first, self.result.1);
+        for place in 0..self.later_words {
+            write(first + 1 + Slot::from(place), Effects::LATER_WORDS);
+        }
+        if let Some([a, b]) = self.flags {
+            write(a.of(word), Effects::FLAGS);
+            write(b.of(word), Effects::FLAGS);
         }
     }
 }

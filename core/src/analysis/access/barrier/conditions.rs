@@ -71,7 +71,7 @@ impl Observer for Turns {
     fn run(&mut self, machine: &mut Machine, index: usize, step: &Step) {
         if step.guard != Condition::TRUE {
             (self.guards.entry(index).or_default())
-                .insert([machine.active, machine.guard.outcomes]);
+                .insert([machine.active, machine.guard.outcomes()]);
         }
         if let Operation::Compare { .. } | Operation::Logic(_) = step.operation {
             let differs = |it: &Value| matches!(it.exact(), Some(Lanes::Stored(_)));
@@ -80,17 +80,17 @@ impl Observer for Turns {
     }
 
     fn branch(&mut self, machine: &Machine, block: usize, taken: Test) {
-        (self.branches.entry(block).or_default()).insert([machine.active, taken.outcomes]);
+        (self.branches.entry(block).or_default()).insert([machine.active, taken.outcomes()]);
         let Some(&[stay, leave]) = self.open.get(&block) else {
             return;
         };
         let store = &*machine.algebra.store;
-        self.is_decided |= store.set_bits(taken.outcomes) & EITHER == 0;
-        if let Lanes::All(_) = taken.outcomes {
+        self.is_decided |= store.set_bits(taken.outcomes()) & EITHER == 0;
+        if let Lanes::All(_) = taken.outcomes() {
             return;
         }
         let active = ThreadSet::without(store, machine.active, 0);
-        let staying = active & sides(store, taken.outcomes)[usize::from(stay != block + 1)];
+        let staying = active & sides(store, taken.outcomes())[usize::from(stay != block + 1)];
         let split = Split {
             block,
             skipping: (leave, active - staying),
@@ -135,7 +135,7 @@ pub fn follow<'a>(
                 .machine()
                 .algebra
                 .store
-                .set_bits(outcomes.branches.get(&block)?.outcomes)
+                .set_bits(outcomes.branches.get(&block)?.outcomes())
                 & EITHER
                 != 0;
             match [a, b].map(|it| graph.loops.contains(id, it)) {
@@ -159,9 +159,9 @@ pub fn follow<'a>(
     let mut open = [&outcomes.branches, &outcomes.guards].map(|all| {
         let open = all
             .iter()
-            .filter(|it| store.set_bits(it.1.outcomes) & EITHER != 0);
+            .filter(|it| store.set_bits(it.1.outcomes()) & EITHER != 0);
         HashMap::from_iter(
-            open.map(|(&key, test)| (key, test.divergence.is_some_and(|it| !it.cause.is_index()))),
+            open.map(|(&key, test)| (key, test.divergence().is_some_and(|it| !it.is_index()))),
         )
     });
     for (exits, of_loop) in &ended {
@@ -178,9 +178,9 @@ pub fn follow<'a>(
     // Unrolled code repeats a few conditions many times.
     let mut met = HashMap::default();
     let mut known = [outcomes.branches, outcomes.guards].map(|all| {
-        let known = (all.into_iter()).filter(|it| it.1.outcomes != Lanes::All(EITHER));
+        let known = (all.into_iter()).filter(|it| it.1.outcomes() != Lanes::All(EITHER));
         let mut sides = |it: Lanes| *met.entry(it).or_insert_with(|| sides(store, it));
-        HashMap::from_iter(known.map(|(key, test)| (key, sides(test.outcomes))))
+        HashMap::from_iter(known.map(|(key, test)| (key, sides(test.outcomes()))))
     });
     for (_, of_loop) in ended {
         for (known, sightings) in known.iter_mut().zip(of_loop) {

@@ -5,13 +5,17 @@ use crate::analysis::testing::with_listing;
 
 const BAR: &str = "BAR.SYNC.DEFER_BLOCKING 0x0";
 
-/// The first barrier, in a block of 64. The text starts at 0x30.
-fn first(text: &str) -> Barrier {
+/// The barriers, in a block of 64. The text starts at 0x30.
+fn judge(text: &str) -> Vec<Barrier> {
     let odd = "LOP3.LUT R2, R0, 0x1, RZ, 0xc0, !PT; ISETP.NE.AND P0, PT, R2, RZ, PT";
     let kernel = format!("S2R R0, SR_TID.X; {odd}; {text}; EXIT");
     with_listing(&kernel, |it| {
-        barriers(it, Threads::Shape([64, 1, 1]), &Given::default()).unwrap()[0]
+        barriers(it, Threads::Shape([64, 1, 1]), &Given::default()).unwrap()
     })
+}
+
+fn first(text: &str) -> Barrier {
+    judge(text)[0]
 }
 
 fn sequel(text: &str) -> Option<Sequel> {
@@ -76,4 +80,18 @@ fn a_barrier_that_no_thread_runs_is_not_skipped() {
         sequel(&format!("{never}; @P1 {BAR}; LDS R3, [R0.X4]")),
         None
     );
+}
+
+#[test]
+fn of_many_barriers_only_the_one_behind_a_run_time_branch_is_undecided() {
+    let beyond = "ISETP.GE.AND P1, PT, R0, c[0x0][0x160], PT";
+    let many = |count| format!("{BAR}; ").repeat(count);
+    for before in [0, 63, 64, 130] {
+        let (early, late, past_one) = (many(before), many(70), 16 * (before + 6));
+        let all = judge(&format!(
+            "{beyond}; {early} @P1 BRA {past_one:#x}; {BAR}; {late} LDS R3, [R0.X4]"
+        ));
+        let undecided = (0..all.len()).filter(|&it| all[it].unknown_cause == Some(RUN_TIME));
+        assert_eq!(Vec::from_iter(undecided), [before]);
+    }
 }

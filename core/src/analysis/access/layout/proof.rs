@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Change, Member};
 use crate::analysis::access::lanes::{Store, WARP};
-use crate::analysis::access::value::{Pattern, downwards};
+use crate::analysis::access::pattern::{Pattern, downwards};
 use crate::analysis::ir::cost::Request;
 
 /// A change is not proposed if proving it takes more values of one access's symbols than this.

@@ -44,7 +44,7 @@ fn of_call(graph: Graph, index: usize) -> Option<[Vec<Slot>; 2]> {
         _ if block.instructions.end != index + 1 => None,
         Some(callee) => Some([
             graph.program.summary(callee).reads.clone(),
-            graph.program.written_by_call(callee).to_vec(),
+            graph.program.summary(callee).writes.clone(),
         ]),
         None => (block.flow.transfer == Transfer::OpaqueCall)
             .then(|| [Vec::new(), written_by_opaque_call().collect()]),

@@ -7,8 +7,10 @@ use foldhash::HashMap;
 use super::definitions::Definitions;
 use crate::analysis::access::condition::EITHER;
 use crate::analysis::access::lanes::{Lanes, Store, WARP};
+use crate::analysis::access::loss::Loss;
+use crate::analysis::access::pattern::{Pattern, Symbol, downwards};
 use crate::analysis::access::state::{Cell, Geometry, Machine};
-use crate::analysis::access::value::{Loss, Pattern, Symbol, Value, downwards};
+use crate::analysis::access::value::Value;
 use crate::analysis::ir::step::{
     REGISTERS, STACK, Slot, UNIFORM_PREDICATES, UNIFORMS, is_uniform_slot,
 };
@@ -43,7 +45,7 @@ pub fn register(slot: Slot) -> String {
 pub fn loss(cell: Cell) -> Option<Loss> {
     match cell {
         Cell::Value(value) => value.loss(),
-        Cell::Test(test) => test.divergence,
+        Cell::Test(test) => test.divergence(),
         Cell::Guarded { .. } => None,
     }
 }
@@ -74,7 +76,8 @@ impl<'a> Words<'a> {
         };
         for index in definitions.instructions() {
             for (word, slot) in (0..).zip(definitions.results(index)) {
-                if let Some(Cell::Value(Value::Known(pattern))) = definitions.after(index, slot)
+                if let Some(Cell::Value(value)) = definitions.after(index, slot)
+                    && let Some(pattern) = store.pattern(value)
                     && pattern == Pattern::new(Lanes::ZERO, pattern.offset)
                     && let Some(name) = words.name_of_read(index, word)
                 {
@@ -139,9 +142,9 @@ impl<'a> Words<'a> {
 
     pub fn cell(&self, slot: Slot, cell: Cell) -> String {
         match cell {
-            Cell::Value(Value::Known(pattern)) => self.pattern(pattern, 0),
-            Cell::Test(test) if self.store.set_bits(test.outcomes) & EITHER == 0 => {
-                match test.outcomes {
+            Cell::Value(value) if value.loss().is_none() => self.address(value, 0),
+            Cell::Test(test) if self.store.set_bits(test.outcomes()) & EITHER == 0 => {
+                match test.outcomes() {
                     Lanes::All(outcome) => (outcome == 1).to_string(),
                     outcomes => {
                         let all = self.numbers(outcomes, 0);
@@ -154,7 +157,7 @@ impl<'a> Words<'a> {
                 }
             }
             Cell::Test(test)
-                if test.divergence.is_none() && self.store.is_uniform(test.outcomes) =>
+                if test.divergence().is_none() && self.store.is_uniform(test.outcomes()) =>
             {
                 UNIFORM.into()
             }
@@ -164,10 +167,7 @@ impl<'a> Words<'a> {
     }
 
     pub fn address(&self, value: Value, offset: u32) -> String {
-        match value {
-            Value::Known(pattern) => self.pattern(pattern, offset),
-            Value::Lost(_) => UNKNOWN.into(),
-        }
+        (self.store.pattern(value)).map_or(UNKNOWN.into(), |it| self.pattern(it, offset))
     }
 
     fn pattern(
@@ -198,7 +198,7 @@ impl<'a> Words<'a> {
             terms.push((
                 1,
                 self.names
-                    .get(&{ offset.id })
+                    .get(&offset.id)
                     .map_or(UNIFORM, String::as_str)
                     .to_owned(),
             ));

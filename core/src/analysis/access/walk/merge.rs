@@ -3,7 +3,7 @@
 use super::{Edge, Walk};
 use crate::analysis::access::condition::{EITHER, Test};
 use crate::analysis::access::lanes::Lanes;
-use crate::analysis::access::value::{Cause, Loss};
+use crate::analysis::access::loss::{Cause, Loss};
 use crate::analysis::ir::step::{MOST_SLOTS, STACK, is_uniform_slot};
 
 /// Slots are below this, which leaves the higher bits of a part for telling merges apart.
@@ -165,12 +165,8 @@ impl Walk<'_> {
         });
         let divergence = fork.or(scattered.then(|| machine.algebra.loss(Cause::Data)));
         let by_lane = machine.algebra.test(outcomes, divergence);
-        let by_warp = match machine.algebra.spread(&by_lane) {
-            Some(_) => Test {
-                outcomes: Lanes::All(EITHER),
-                divergence: None,
-                ..by_lane
-            },
+        let by_warp = match machine.algebra.spread(by_lane) {
+            Some(_) => Test::new(Lanes::All(EITHER), None, by_lane.id),
             None => by_lane,
         };
         for &slot in &self.differing {

@@ -104,7 +104,7 @@ mod tests {
     /// The step with all its numbers read, less the inputs that its operation ignores.
     fn describe(mut step: Step, word: Word) -> String {
         let fix = |name: &mut Name| *name = Name::fixed(name.of(word));
-        let fix_literal = |it: &mut Literal| *it = Literal::Fixed(it.of(word));
+        let fix_literal = |it: &mut Literal| *it = Literal::fixed(it.of(word));
         let conditions = step.conditions.iter_mut().chain([&mut step.guard]);
         conditions.for_each(|it| fix(&mut it.slot));
         step.flags.iter_mut().for_each(fix);

@@ -30,7 +30,7 @@ pub fn operation(instruction: &Instruction, opcode: &str, step: &mut Step) -> Op
             .strip_prefix('X')
             .and_then(|scale| scale.parse().ok())
             .unwrap_or(1),
-        offset: Literal::Fixed(address.offset),
+        offset: Literal::fixed(address.offset),
         request: Request { service, width },
         direction,
         bypasses: instruction.has("BYPASS") && second.is_some(),
