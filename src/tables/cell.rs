@@ -78,6 +78,19 @@ impl<'a> ColumnBuilder<'a> {
         }
     }
 
+    /// A cell for each row, which comes with the place of its parent.
+    #[inline(always)]
+    pub fn extend<P, R>(
+        &mut self,
+        parents: &'a [P],
+        rows: &'a [(u32, R)],
+        get: impl Fn(&'a P, &'a R) -> Cell<'a>,
+    ) {
+        for (parent, row) in rows {
+            self.append(get(&parents[*parent as usize], row));
+        }
+    }
+
     /// Panics if the value's type is not the one in `schema/`; a test selects every column.
     #[inline(always)]
     pub fn append(&mut self, cell: Cell<'a>) {
@@ -89,12 +102,19 @@ impl<'a> ColumnBuilder<'a> {
             (Self::Ints(column), Cell::Ints(values)) => {
                 column.append_value(values.into_iter().map(Some))
             }
-            (Self::Int(column), Cell::Null) => column.append_null(),
-            (Self::Float(column), Cell::Null) => column.append_null(),
-            (Self::Bool(column), Cell::Null) => column.append_null(),
-            (Self::Text(column), Cell::Null) => column.append(None),
-            (Self::Ints(column), Cell::Null) => column.append_null(),
+            (column, Cell::Null) => column.append_null(),
             (_, cell) => panic!("{cell:?} is not of its column's type"),
+        }
+    }
+
+    #[inline]
+    fn append_null(&mut self) {
+        match self {
+            Self::Int(column) => column.append_null(),
+            Self::Float(column) => column.append_null(),
+            Self::Bool(column) => column.append_null(),
+            Self::Text(column) => column.append(None),
+            Self::Ints(column) => column.append_null(),
         }
     }
 

@@ -6,8 +6,12 @@
 macro_rules! columns {
     (|$parent:tt, $row:pat_param| $($name:ident: $value:expr,)* $(..at($pc:expr): $($source:ident),*)?) => {
         &[
-            $((stringify!($name), #[allow(unused_variables)] |$parent, $row| super::Cell::from($value)),)*
-            $($((stringify!($source), |$parent, $row| super::source::$source($parent, $pc).into()),)*)?
+            $((stringify!($name), |parents, rows, column| {
+                column.extend(parents, rows, #[allow(unused_variables)] |$parent, $row| super::Cell::from($value))
+            }),)*
+            $($((stringify!($source), |parents, rows, column| {
+                column.extend(parents, rows, |$parent, $row| super::source::$source($parent, $pc).into())
+            }),)*)?
         ]
     };
 }

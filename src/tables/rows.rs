@@ -4,19 +4,19 @@ use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow::datatypes::{DataType, Field, SchemaRef};
 use datafusion::error::Result;
 
-use super::Cell;
 use super::cell::ColumnBuilder;
 use super::filter::{Filter, batch_of, select};
 use super::keys::Parent;
 use super::text::repeat;
 
-pub type Getter<P, R> = for<'a> fn(&'a P, &'a R) -> Cell<'a>;
+/// Appends one column of some rows, each with the place of its parent. A call for each cell would cost more than most cells do.
+pub type Filler<P, R> = for<'a> fn(&'a [P], &'a [(u32, R)], &mut ColumnBuilder<'a>);
 
 /// The rows `R` that each parent `P` has, and how to get each of their columns.
 pub struct Rows<P: 'static, R: 'static> {
     /// Should be cheap: leave costly facts to the columns, which run only when a query needs them.
     pub rows: fn(&P) -> Vec<R>,
-    pub columns: &'static [(&'static str, Getter<P, R>)],
+    pub columns: &'static [(&'static str, Filler<P, R>)],
 }
 
 /// [`Rows`] of any row type.
@@ -70,11 +70,9 @@ impl<P: Parent, R> Rows<P, R> {
     }
 
     fn column(&self, field: &Field, parents: &[P], rows: &[(u32, R)]) -> Result<ArrayRef> {
-        if let Some((_, get)) = self.columns.iter().find(|(name, _)| name == field.name()) {
+        if let Some((_, fill)) = self.columns.iter().find(|(name, _)| name == field.name()) {
             let mut column = ColumnBuilder::new(field.data_type(), rows.len());
-            for (parent, row) in rows {
-                column.append(get(&parents[*parent as usize], row));
-            }
+            fill(parents, rows, &mut column);
             return Ok(column.finish());
         }
         key_column(field, parents, rows)
