@@ -2,6 +2,7 @@
 -- that comes with machine code, are left out. The weights are estimates, good for ranking only.
 --
 -- lacks: machine_code
+-- scans: once
 -- none: detail, idiom, width, pc
 create table instruction_weights (
   -- The function.

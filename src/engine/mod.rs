@@ -24,6 +24,7 @@ mod ordering;
 mod part;
 mod pushdown;
 mod relaunch;
+mod repeated;
 mod rewrite;
 mod rows;
 mod rule_matches;

@@ -13,12 +13,20 @@ use datafusion::physical_plan::execution_plan::reset_plan_states;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::PartitionStream;
 use datafusion::physical_plan::{ExecutionPlan, execute_stream};
-use futures::stream;
+use futures::{TryStreamExt, stream};
 
 use crate::tables::Batches;
 
 /// An image may give only a few rows, and each operator pays by the batch.
-const LEAST_ROWS_IN_BATCH: usize = 2048;
+const LEAST_ROWS_IN_BATCH: usize = 8192;
+
+/// What is run on each part.
+#[derive(Debug)]
+pub struct Plans {
+    /// Views whose rows join the part, by name.
+    pub first: Vec<(&'static str, Arc<dyn ExecutionPlan>)>,
+    pub last: Arc<dyn ExecutionPlan>,
+}
 
 /// By the name of their table.
 #[derive(Clone, Default)]
@@ -39,17 +47,29 @@ impl Part {
         rows
     }
 
-    /// The plan's last run must have ended.
-    pub fn run(
+    /// The last run of the plans must have ended.
+    pub async fn run(
         self,
-        plan: Arc<dyn ExecutionPlan>,
+        plans: &Plans,
         state: &SessionState,
     ) -> Result<SendableRecordBatchStream> {
         let tables = (self.0.into_iter()).map(|(name, batches)| Ok((name, joined(batches)?)));
-        let part = Arc::new(Self(tables.collect::<Result<_>>()?));
-        let config = state.config().clone().with_extension(part);
+        let mut part = Self(tables.collect::<Result<_>>()?);
+        for (name, view) in &plans.first {
+            let rows = part.clone().execute(view, state)?.try_collect().await?;
+            part.0.insert(name, rows);
+        }
+        part.execute(&plans.last, state)
+    }
+
+    fn execute(
+        self,
+        plan: &Arc<dyn ExecutionPlan>,
+        state: &SessionState,
+    ) -> Result<SendableRecordBatchStream> {
+        let config = state.config().clone().with_extension(Arc::new(self));
         let context = TaskContext::from(state).with_session_config(config);
-        execute_stream(reset_plan_states(plan)?, context.into())
+        execute_stream(reset_plan_states(plan.clone())?, context.into())
     }
 }
 

@@ -27,7 +27,8 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use tokio::sync::mpsc;
 
 use super::compact::compact;
-use super::part::Part;
+use super::part::{Part, Plans};
+use super::repeated;
 use crate::schema::is_function_key;
 use crate::tables::{Batches, LazyTable};
 
@@ -90,10 +91,19 @@ impl TableProvider for SharedScans {
             Some(wanted) => (wanted.iter().map(|&at| schema.qualified_field(at).into())).collect(),
             None => schema.columns(),
         };
-        let plan = state.optimize(&select(self.plan.clone().into(), filters.clone(), columns)?)?;
+        let plan = select(self.plan.clone().into(), filters.clone(), columns)?;
+        // Otherwise all rows are held at once, and those of a view would come on top.
+        let (plan, mut views) = match self.is_by_function {
+            true => repeated::take_out(plan)?,
+            false => (plan, BTreeMap::new()),
+        };
+        let mut plan = state.optimize(&plan)?;
+        for (name, view) in &mut views {
+            *view = state.optimize(&repeated::narrow(view.clone(), name, &plan)?)?;
+        }
 
         let (mut wanted, mut common) = (Vec::new(), BTreeMap::new());
-        for (name, (table, scans)) in scans_by_table(&plan)? {
+        for (name, (table, scans)) in scans_by_table(views.values().chain([&plan]))? {
             common.insert(name, common_filters(&scans));
             wanted.push(needs(table, &scans, &common[name], &filters));
         }
@@ -107,13 +117,22 @@ impl TableProvider for SharedScans {
             options.execution.target_partitions = 1;
             options.optimizer.enable_join_dynamic_filter_pushdown = false;
         }
-        // It has been optimised already.
-        let plan = on_parts(plan, &wanted, &common)?;
-        let plan = (state.query_planner().create_physical_plan(&plan, &state)).await?;
-        let schema = plan.schema();
+        // They have been optimised already.
+        let physical = async |plan| {
+            let plan = on_parts(plan, &wanted, &common)?;
+            (state.query_planner().create_physical_plan(&plan, &state)).await
+        };
+        let mut first = Vec::new();
+        for (name, view) in views {
+            let view = physical(view).await?;
+            plan = repeated::read_from_part(plan, name, view.schema())?;
+            first.push((name, view));
+        }
+        let last = physical(plan).await?;
+        let (schema, plans) = (last.schema(), Plans { first, last });
         let run = Arc::new(Run {
             state,
-            plan,
+            plans,
             wanted,
             in_parts,
         });
@@ -129,7 +148,7 @@ type Wanted = (LazyTable, Vec<usize>, Vec<Expr>);
 #[derive(Debug)]
 struct Run {
     state: SessionState,
-    plan: Arc<dyn ExecutionPlan>,
+    plans: Plans,
     wanted: Vec<Wanted>,
     in_parts: bool,
 }
@@ -145,7 +164,10 @@ impl PartitionStream for Source {
     fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let (run, loading) = (self.1.clone(), self.1.clone());
         let parts = stream::once(async move { loading.parts().await.map(one_ahead) }).try_flatten();
-        let rows = parts.map(move |part| part?.run(run.plan.clone(), &run.state));
+        let rows = parts.and_then(move |part| {
+            let run = run.clone();
+            async move { part.run(&run.plans, &run.state).await }
+        });
         // Whoever keeps the rows of a part must not keep all that it read.
         let in_parts = self.1.in_parts;
         let own = move |batch| if in_parts { compact(batch?) } else { batch };
@@ -264,9 +286,9 @@ fn needs(table: LazyTable, scans: &[TableScan], common: &[Expr], outer: &[Expr])
 type Scans = BTreeMap<&'static str, (LazyTable, Vec<TableScan>)>;
 
 /// There are none if a user's rule reads other inputs too, since one pass cannot serve both.
-fn scans_by_table(plan: &LogicalPlan) -> Result<Scans> {
+fn scans_by_table<'a>(plans: impl Iterator<Item = &'a LogicalPlan>) -> Result<Scans> {
     let (mut tables, mut are_alike) = (Scans::new(), true);
-    plan.apply_with_subqueries(|node| {
+    let mut add = |node: &LogicalPlan| {
         if let Some((scan, table)) =
             scan_of(node, LazyTable::clone).filter(|it| !it.1.is_of_launches())
         {
@@ -277,12 +299,15 @@ fn scans_by_table(plan: &LogicalPlan) -> Result<Scans> {
             scans.push(scan.clone());
         }
         Ok(TreeNodeRecursion::Continue)
-    })?;
+    };
+    for plan in plans {
+        plan.apply_with_subqueries(&mut add)?;
+    }
     Ok(if are_alike { tables } else { Scans::new() })
 }
 
 /// The node as a scan of a `P`, and something of that provider.
-fn scan_of<P: TableProvider + 'static, T>(
+pub(super) fn scan_of<P: TableProvider + 'static, T>(
     node: &LogicalPlan,
     get: impl Fn(&P) -> T,
 ) -> Option<(&TableScan, T)> {
@@ -299,7 +324,7 @@ fn filters_of(scan: &TableScan) -> impl Iterator<Item = Expr> {
     scan.filters.iter().cloned().map(unnormalize_col)
 }
 
-fn select(
+pub(super) fn select(
     from: LogicalPlanBuilder,
     filters: impl IntoIterator<Item = Expr>,
     columns: impl IntoIterator<Item = Column>,

@@ -16,6 +16,7 @@
 //! | `read_by_views: a, b` | The stored views read these, and must not unpack every image again for them |
 //! | `scans: shared` | This view reads all its tables in one pass over the images |
 //! | `scans: by_function` | Its rows about a function depend on that alone, so it may be run on a few images at a time |
+//! | `scans: once` | Beneath a view that goes by function, it is worked out once for all that mention it |
 //! | `ignores: a, b` | These settings do not apply beneath this view |
 //! | `needs_rows: a` | A gate that reads it has nothing to check while that table is empty |
 //! | `chosen_by: a` | A gate whose condition on this column alone leaves no row has nothing to check |
