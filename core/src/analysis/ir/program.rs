@@ -77,7 +77,7 @@ impl<'a> Program<'a> {
             reads_y_or_z,
             aliases_stack: false,
             effort: Effort::for_code(code.len()),
-            summaries: cfg.entries().iter().map(|_| Default::default()).collect(),
+            summaries: cfg.entries().iter().map(|_| OnceCell::new()).collect(),
         };
         // Without a slot of the stack there is nothing to spoil.
         program.aliases_stack = stack_end > STACK

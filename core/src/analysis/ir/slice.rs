@@ -237,11 +237,10 @@ impl Slice {
 
 /// Moves `live` from after a call to before it, and tells whether the call changes any of it.
 fn call(program: &Program, callee: Option<usize>, live: &mut Slots) -> bool {
-    let Some(callee) = callee else {
+    let Some(summary) = callee.map(|callee| program.summary(callee)) else {
         return !live.is_empty();
     };
     let undo = |&slot: &Slot| live.remove_if(slot.min(STACK), slot < STACK);
-    let summary = program.summary(callee);
     if !summary.writes.iter().map(undo).fold(false, bool::max) {
         return false;
     }

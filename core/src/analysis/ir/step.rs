@@ -54,7 +54,7 @@ impl Run {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
-    /// An `i64` would have its alignment too, and make a step half as large again.
+    /// Bytes, since the alignment of an `i64` would pad every operand of a step.
     Fixed([u8; 8]),
     InWord(Number),
 }

@@ -107,9 +107,9 @@ impl Spread {
             if let Some(callee) = cfg.blocks()[block].callee
                 && slice.needs_end(cfg, block)
             {
-                let varies =
-                    (program.summary(callee).reads.iter()).any(|&it| slots.has(it.min(STACK)));
-                for &slot in &program.summary(callee).writes {
+                let summary = program.summary(callee);
+                let varies = summary.reads.iter().any(|&it| slots.has(it.min(STACK)));
+                for &slot in &summary.writes {
                     slots.remove_if(slot.min(STACK), slot < STACK);
                     slots.insert_if(slot.min(STACK), varies || is_partial);
                 }

@@ -40,12 +40,9 @@ pub struct Definitions<'a> {
 fn of_call(graph: Graph, index: usize) -> Option<[Vec<Slot>; 2]> {
     matches!(graph.program.steps.step(index).operation, Operation::Branch).then_some(())?;
     let block = &graph.cfg.blocks()[graph.cfg.block_of(index)?];
-    match block.callee {
+    match block.callee.map(|it| graph.program.summary(it)) {
         _ if block.instructions.end != index + 1 => None,
-        Some(callee) => Some([
-            graph.program.summary(callee).reads.clone(),
-            graph.program.summary(callee).writes.clone(),
-        ]),
+        Some(summary) => Some([summary.reads.clone(), summary.writes.clone()]),
         None => (block.flow.transfer == Transfer::OpaqueCall)
             .then(|| [Vec::new(), written_by_opaque_call().collect()]),
     }
